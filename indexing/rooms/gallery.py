@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from indexing.errors import InputError
+from indexing.rooms.generated.kinds import generate_rooms
 from indexing.rooms.jsonl import read_jsonl_rooms
 from indexing.rooms.room import Room
 
@@ -44,6 +45,8 @@ class RoomGallery:
 
 def open_rooms(source: str | Path = BUILT_IN) -> RoomGallery:
     """The built-in gallery, a JSON Lines file, a scan, or a folder of scans or of ScanNet scenes."""
+    if source == BUILT_IN:
+        return RoomGallery(BUILT_IN, generate_rooms())
     path = Path(source).expanduser()
     if not path.is_file():
         raise InputError(f"no such file or folder of rooms: {source}")

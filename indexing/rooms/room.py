@@ -5,6 +5,7 @@ from pathlib import Path
 
 Vector = tuple[float, float, float]
 Colour = tuple[int, int, int]
+FRONTS = ((1, 0), (0, 1), (-1, 0), (0, -1))  # the direction of each `facing`
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""Turns labelled boxes into furniture that looks like its label."""

@@ -1,0 +1,1 @@
+"""The built-in gallery: furnished rooms generated from a seed."""
