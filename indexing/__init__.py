@@ -1,0 +1,1 @@
+"""Readers, galleries, the vector store and search. Knows no model."""

@@ -1,0 +1,1 @@
+"""The rzoo command, a file per subcommand."""

@@ -1,0 +1,33 @@
+"""What the host chooses about a demo: by options of `rzoo demo`, or by environment variables on a Space."""
+
+import os
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from indexing.errors import InputError
+
+
+@dataclass(frozen=True)
+class DemoSettings:
+    """Each field is also the variable RZOO_<FIELD>; lists are separated by commas."""
+
+    galleries: tuple[str, ...] = ("openmoji",)
+    rooms: tuple[str, ...] = ("rooms",)
+    models: tuple[str, ...] = ()  # checkpoints offered beside the zoo's
+    device: str | None = None
+
+    @staticmethod
+    def from_environment(**options: Any) -> "DemoSettings":
+        """Options that were given win over variables."""
+        values: dict[str, Any] = {}
+        for field in fields(DemoSettings):
+            if text := os.environ.get(f"RZOO_{field.name.upper()}", "").strip():
+                listed = isinstance(field.default, tuple)
+                values[field.name] = [entry.strip() for entry in text.split(",") if entry.strip()] if listed else text
+        try:
+            return TypeAdapter(DemoSettings).validate_python(values | {k: v for k, v in options.items() if v})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"RZOO_{str(fault['loc'][0]).upper()}: {fault['msg']}") from error

@@ -1,0 +1,1 @@
+"""Triplet generation, losses, recipes and the one training loop."""

@@ -1,0 +1,1 @@
+"""Models: the registry, backbones, methods, benchmarks and evaluation."""

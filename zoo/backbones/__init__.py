@@ -1,0 +1,1 @@
+"""CLIP-like dual encoders behind one interface."""

@@ -1,0 +1,74 @@
+"""What the zoo needs of a CLIP-like network, whichever library implements it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from zoo.preprocess import Preprocess
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Splits text without special tokens, so that a pseudo-word can be placed by position."""
+
+    split: Callable[[str], list[int]]
+    start: tuple[int, ...]  # what precedes the text: one token for CLIP, none for SigLIP
+    end: int
+    pad: int
+    length: int
+    causal: bool  # CLIP reads its end token and ignores the padding; SigLIP reads the last of all positions
+
+    @property
+    def room(self) -> int:
+        """How many tokens of text fit."""
+        return self.length - len(self.start) - 1
+
+    def frame(self, rows: Sequence[Sequence[int]], trim: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """Cut, delimit and pad split texts. Gives their ids and the position that each is read at."""
+        framed = [[*self.start, *row[: self.room], self.end] for row in rows]
+        length = max(map(len, framed)) if self.causal and trim else self.length
+        ids = np.array([row + [self.pad] * (length - len(row)) for row in framed], np.int64)
+        return ids, np.array([len(row) - 1 if self.causal else length - 1 for row in framed], np.int64)
+
+    def __call__(self, texts: Sequence[str], trim: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        return self.frame([self.split(text) for text in texts], trim)
+
+
+class DualEncoder(nn.Module, ABC):
+    """Wraps the library's own model, kept as `model` under its own key names. Features are raw, not normalised."""
+
+    model: Any
+    preprocess: Preprocess
+    width: int
+    image_prefixes: tuple[str, ...]  # the keys of `model` that make up the image tower
+    variant: str  # what changes the outputs without changing the weights, such as the activation
+
+    @property
+    @abstractmethod
+    def token_table(self) -> nn.Embedding: ...
+
+    @abstractmethod
+    def image_features(self, pixels: torch.Tensor) -> torch.Tensor: ...
+
+    @abstractmethod
+    def text_states(self, embeddings: torch.Tensor) -> torch.Tensor:
+        """[batch, length, token width] after the final norm, from token embeddings without positions."""
+
+    @abstractmethod
+    def project_text(self, states: torch.Tensor) -> torch.Tensor: ...
+
+    def text_features(self, embeddings: torch.Tensor, ends: torch.Tensor) -> torch.Tensor:
+        states = self.text_states(embeddings)
+        return self.project_text(states.gather(1, ends[:, None, None].expand(-1, 1, states.shape[2]))[:, 0])
+
+    def tower(self, name: str) -> dict[str, torch.Tensor]:
+        """The tensors of the `image` or the `text` tower, by their keys in `model`."""
+        tensors = self.model.state_dict(keep_vars=True)
+        return {
+            key: value for key, value in tensors.items() if key.startswith(self.image_prefixes) == (name == "image")
+        }

@@ -1,0 +1,46 @@
+"""From a backbone's name to its network and tokenizer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from indexing.digests import digest_of, file_digests
+from indexing.hub import HubAddress, download
+from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
+from zoo.backbones.transformers_clip import TransformersClip, transformers_tokenizer
+from zoo.records import BACKBONE_FILES
+
+
+@dataclass(frozen=True)
+class Source:
+    network: Callable[[], DualEncoder]
+    tokenizer: Callable[[], Tokenizer]
+    identity: str  # changes when the files behind the name do
+
+
+def find_source(name: str | Mapping[str, Any]) -> Source:
+    """`name` is a Hub name or a folder in either library's layout, `open_clip:ARCHITECTURE/TAG`, or the arguments
+    of `open_clip.CLIP`."""
+    if not isinstance(name, str):
+        return _open_clip(name, None, digest_of(name))
+    if name.startswith("open_clip:"):
+        architecture, _, tag = name.removeprefix("open_clip:").partition("/")
+        return _open_clip(architecture, tag, name)
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        address = HubAddress.parse(f"hf://{name.removeprefix('hf://')}")
+        folder = download(address, BACKBONE_FILES)
+        if not any(folder.glob("*.safetensors")):
+            folder = download(address, (*BACKBONE_FILES, "*pytorch_model*.bin"))
+    files = sorted(file for file in folder.iterdir() if file.suffix in (".json", ".safetensors", ".bin"))
+    identity = digest_of([str(found) for found in file_digests(files, str(folder))])
+    if (folder / "open_clip_config.json").exists() and not (folder / "preprocessor_config.json").exists():
+        return _open_clip(f"local-dir:{folder}", None, identity)
+    return Source(lambda: TransformersClip(folder), lambda: transformers_tokenizer(folder), identity)
+
+
+def _open_clip(name: str | Mapping[str, Any], tag: str | None, identity: str) -> Source:
+    from zoo.backbones.open_clip_model import OpenClip, open_clip_tokenizer
+
+    return Source(lambda: OpenClip(name, tag), lambda: open_clip_tokenizer(name), identity)

@@ -1,0 +1,85 @@
+"""CLIP and SigLIP as transformers implements them."""
+
+from pathlib import Path
+
+import tokenizers
+import torch
+from torch import nn
+
+from indexing.errors import InputError, first_line
+from indexing.tables import read_json
+from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
+from zoo.preprocess import Preprocess
+
+_DEFAULT_LENGTHS = {"clip": 77, "siglip": 64}
+
+
+def _config(folder: Path) -> dict:
+    config = read_json(folder / "config.json")
+    if config.get("model_type", "").lower() not in _DEFAULT_LENGTHS:
+        raise InputError(f"{folder} holds a {config.get('model_type')!r} model; a backbone must be a CLIP or a SigLIP")
+    return config | {"model_type": config["model_type"].lower()}
+
+
+def transformers_tokenizer(folder: Path) -> Tokenizer:
+    """Read with `tokenizers` alone, which spares the seconds that importing transformers takes."""
+    config = _config(folder)
+    if not (folder / "tokenizer.json").exists():
+        raise InputError(f"{folder} has no tokenizer.json")
+    native = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    native.no_padding()
+    native.no_truncation()
+    native.encode_special_tokens = True  # "<eos>" in a user's text is text
+    *start, end = native.encode("").ids
+    pad = native.token_to_id("<pad>") if native.token_to_id("<eos>") is not None else end  # SigLIP 2 alone has its own
+    return Tokenizer(
+        lambda text: native.encode(" ".join(text.lower().split()), add_special_tokens=False).ids,
+        tuple(start),
+        end,
+        pad,
+        config.get("text_config", {}).get("max_position_embeddings", _DEFAULT_LENGTHS[config["model_type"]]),
+        causal=config["model_type"] == "clip",
+    )
+
+
+class TransformersClip(DualEncoder):
+    image_prefixes = ("vision_model.", "visual_projection.")
+
+    def __init__(self, folder: Path) -> None:
+        import transformers
+
+        super().__init__()
+        self.causal = _config(folder)["model_type"] == "clip"
+        # Named classes, so that code in the model's repository never runs.
+        network = transformers.CLIPModel if self.causal else transformers.SiglipModel
+        transformers.utils.logging.disable_progress_bar()
+        try:
+            model, report = network.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
+        except (OSError, RuntimeError, ValueError) as error:
+            raise InputError(f"cannot load the backbone {folder}: {first_line(error)}") from error
+        if report["missing_keys"]:
+            raise InputError(f"{folder} lacks the weights {sorted(report['missing_keys'])[0]}")
+        self.model = model
+        vision = model.config.vision_config
+        self.variant = f"{vision.hidden_act} {vision.num_attention_heads}"
+        self.width = (model.text_projection if self.causal else model.text_model.head).out_features
+        settings = read_json(folder / "preprocessor_config.json")
+        mean, std = tuple(settings["image_mean"]), tuple(settings["image_std"])
+        self.preprocess = Preprocess(vision.image_size, mean, std, not self.causal, settings.get("resample", 3))
+
+    @property
+    def token_table(self) -> nn.Embedding:
+        return self.model.text_model.embeddings.token_embedding
+
+    def image_features(self, pixels: torch.Tensor) -> torch.Tensor:
+        pooled = self.model.vision_model(pixels).pooler_output
+        return self.model.visual_projection(pooled) if self.causal else pooled
+
+    def text_states(self, embeddings: torch.Tensor) -> torch.Tensor:
+        text = self.model.text_model
+        states = text.embeddings(inputs_embeds=embeddings)
+        mask = states.new_full((1, 1, states.shape[1], states.shape[1]), -torch.inf).triu(1) if self.causal else None
+        return text.final_layer_norm(text.encoder(inputs_embeds=states, attention_mask=mask).last_hidden_state)
+
+    def project_text(self, states: torch.Tensor) -> torch.Tensor:
+        return (self.model.text_projection if self.causal else self.model.text_model.head)(states)

@@ -1,0 +1,1 @@
+"""One folder per method. Each exposes METHOD and imports nothing heavy."""

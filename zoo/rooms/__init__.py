@@ -1,0 +1,1 @@
+"""Finding a room from a description and a dialogue: the model interface and the one retriever."""
