@@ -1,0 +1,1 @@
+"""SPN: in-batch training, then the query side against a bank of every image."""
