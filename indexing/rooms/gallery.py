@@ -1,16 +1,26 @@
 """A gallery of rooms, opened from whatever the user names."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from indexing.errors import InputError
+from indexing.folders import walk_files
+from indexing.progress import notice
 from indexing.rooms.generated.kinds import generate_rooms
 from indexing.rooms.jsonl import read_jsonl_rooms
 from indexing.rooms.room import Room
+from indexing.rooms.scannet import MESH_ENDING, is_scene, read_scene
+from indexing.rooms.scans.formats import FORMAT_NAMES, MESH_SUFFIXES, SUFFIXES
 
 BUILT_IN = "rooms"
+_JSON_LINES = (".jsonl", ".ndjson")
+_MATERIALS = (".mtl", ".jpg", ".jpeg", ".png")
+_EXPECTED = f"rooms are read from JSON Lines (.jsonl), ScanNet's scene folders, or scans in {FORMAT_NAMES}"
+_NAMES_IN_A_NOTICE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +58,47 @@ def open_rooms(source: str | Path = BUILT_IN) -> RoomGallery:
     if source == BUILT_IN:
         return RoomGallery(BUILT_IN, generate_rooms())
     path = Path(source).expanduser()
-    if not path.is_file():
-        raise InputError(f"no such file or folder of rooms: {source}")
-    rooms = read_jsonl_rooms(path)
+    if not path.exists():
+        raise InputError(f"no such file or folder of rooms: {source} (the built-in gallery is called {BUILT_IN})")
+    if path.is_dir():
+        rooms = _read_folder(path)
+    elif (rooms := _read_file(path.absolute(), path.name)) is None:
+        raise InputError(f"{source}: {_EXPECTED}")
     if not rooms:
-        raise InputError(f"{source} holds no rooms")
-    return RoomGallery(path.stem, tuple(rooms))
+        raise InputError(f"{source} holds no rooms: {_EXPECTED}")
+    if twice := [room_id for room_id, count in Counter(room.id for room in rooms).items() if count > 1]:
+        raise InputError(f"{source} holds two rooms called {twice[0]}")
+    return RoomGallery(path.resolve().name, tuple(rooms))
+
+
+def _read_file(path: Path, name: str) -> list[Room] | None:
+    """None for a file of another kind. A scan is not opened until something is made from it."""
+    if path.suffix.lower() in _JSON_LINES:
+        return read_jsonl_rooms(path)
+    if is_scene(path):
+        return [read_scene(path)]
+    return [Room(name, scan=path)] if path.suffix.lower() in SUFFIXES else None
+
+
+def _read_folder(folder: Path) -> list[Room]:
+    files = {name: Path(path) for name, path in walk_files(folder)}
+    scenes = {(path.parent, path.name.removesuffix(MESH_ENDING)) for path in files.values() if is_scene(path)}
+    textured = {path.parent for path in files.values() if path.suffix.lower() in MESH_SUFFIXES}
+    rooms: list[Room] = []
+    others = []
+    for name, path in files.items():
+        part_of_scene = (path.parent, re.split(r"\.|_vh_|_2d-", path.name)[0]) in scenes and not is_scene(path)
+        if part_of_scene or (path.suffix.lower() in _MATERIALS and not textured.isdisjoint(path.parents)):
+            continue
+        try:
+            found = _read_file(path, name)
+        except InputError as error:
+            notice(f"Skipped {error}")
+            continue
+        if found is None:
+            others.append(name)
+        rooms += found or []
+    if others:
+        more = f" and {len(others) - _NAMES_IN_A_NOTICE} more" if len(others) > _NAMES_IN_A_NOTICE else ""
+        notice(f"Skipped {', '.join(others[:_NAMES_IN_A_NOTICE])}{more}: {_EXPECTED}")
+    return rooms

@@ -13,6 +13,8 @@ def read_jsonl_rooms(path: Path) -> list[Room]:
     """Every room in the file. A faulty line stops the reading, with its number and its fault."""
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     rooms: dict[str, Room] = {}
@@ -20,7 +22,7 @@ def read_jsonl_rooms(path: Path) -> list[Room]:
         if not line.strip():
             continue
         try:
-            room = _room(json.loads(line))
+            room = room_from_record(json.loads(line))
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {number}: not one JSON object a line ({error.msg})") from None
         except KeyError as error:
@@ -32,7 +34,7 @@ def read_jsonl_rooms(path: Path) -> list[Room]:
     return list(rooms.values())
 
 
-def _room(record: Any) -> Room:
+def room_from_record(record: Any) -> Room:
     if not isinstance(record, dict):
         raise TypeError("expected a JSON object with scene_id and objects")
     scene_id, entries = record["scene_id"], record["objects"]

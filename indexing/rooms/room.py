@@ -30,3 +30,4 @@ class Room:
     alignment: tuple[float, ...] | None = None  # row-major 4x4, from the scan's frame to the objects'
     split: str | None = None
     scene_type: str | None = None  # for display and training only: no model may read it when ranking
+    private: bool = False  # a visitor's upload: nothing made from it is kept on disk

@@ -1,6 +1,6 @@
 """A pinhole camera in a room whose z axis points up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ class Camera:
     field: float  # degrees, from left to right
     width: int
     height: int
+    near: float = 0.01  # whatever is closer is left out
 
     @classmethod
     def framing(cls, points: np.ndarray, direction: np.ndarray, width: int, height: int) -> "Camera":
@@ -49,4 +50,4 @@ class Camera:
         return (points - self.eye.astype(points.dtype)) @ self.matrix.T.astype(points.dtype)
 
     def scaled(self, factor: float) -> "Camera":
-        return Camera(self.eye, self.target, self.field, round(self.width * factor), round(self.height * factor))
+        return replace(self, width=round(self.width * factor), height=round(self.height * factor))

@@ -66,3 +66,16 @@ def _corners(name: str) -> list[tuple[float, ...]]:
     }[name]
     angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     return [(radius * np.cos(angle), radius * np.sin(angle), z) for radius, z in rings for angle in angles]
+
+
+def triangle_areas(triangles: np.ndarray) -> np.ndarray:
+    first, second, third = triangles.transpose(1, 0, 2)
+    return np.linalg.norm(np.cross(second - first, third - first), axis=1) / 2
+
+
+def sample_triangles(areas: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Points spread evenly over a surface: each one's triangle and the weights of its corners. Always the same."""
+    total = np.cumsum(areas, dtype=np.float64)
+    chosen = np.searchsorted(total, (np.arange(count) + 0.5) / max(count, 1) * total[-1])
+    weights = np.random.default_rng(0).standard_exponential((count, 3))
+    return chosen, weights / weights.sum(1, keepdims=True)

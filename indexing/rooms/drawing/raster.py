@@ -44,6 +44,7 @@ def rasterise(triangles: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.nda
     span, step = runs(np.maximum(right - left + 1, 0))
     gain = slope.sum(1)
     nearness = ((gain * left + offset.sum(1))[span] + gain[span] * step).astype(np.float32)
+    nearness[nearness > 1 / camera.near] = 0
     # Positive floats sort as their bits do, so one integer maximum finds both the depth and its triangle.
     keys = nearness.view(np.int32).astype(np.int64) << 32 | shown[triangle][span]
     buffer = np.zeros(camera.height * camera.width, np.int64)
@@ -61,11 +62,11 @@ def occlusion(nearness: np.ndarray, window: int, strength: float) -> np.ndarray:
 
 
 def sky_light(normals: np.ndarray) -> np.ndarray:
-    return 0.76 + normals @ np.array([0.05, -0.03, 0.07], np.float32)
+    return 0.8 + normals @ np.array([0.05, -0.03, 0.07], np.float32)
 
 
 def sun_light(normals: np.ndarray) -> np.ndarray:
-    return 0.24 * np.maximum(normals @ SUN.astype(np.float32), 0)
+    return 0.25 * np.maximum(normals @ SUN.astype(np.float32), 0)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ class Shadows:
         origin = self.sun.project(camera.eye).astype(np.float32)
         columns, rows = np.arange(camera.width, dtype=np.float32), np.arange(camera.height, dtype=np.float32)[:, None]
         distance = 1 / np.maximum(nearness, 1e-4)
-        u, v, depth = ((a * columns + (b * rows + c)) * distance + o for (a, b, c), o in zip(to_sun, origin, strict=True))
+        u, v, depth = (
+            (a * columns + (b * rows + c)) * distance + o for (a, b, c), o in zip(to_sun, origin, strict=True)
+        )
         u, v = ((value / depth + 0.5).clip(0, _SHADOW_MAP - 1).astype(np.int32) for value in (u, v))
         lit = depth < self.depth[v * _SHADOW_MAP + u] + 0.06
         return uniform_filter(lit.astype(np.float32), 5)
@@ -97,7 +100,7 @@ def draw_mesh(mesh: Mesh, camera: Camera, shadows: Shadows, oversample: float = 
     triangle, nearness = rasterise(mesh.triangles, fine)
     normals = mesh.normals()
     light = sky_light(normals)[triangle] + sun_light(normals)[triangle] * shadows.lit(fine, nearness)
-    light *= occlusion(nearness, fine.width // 36, 0.25)
+    light *= occlusion(nearness, fine.width // 36, 0.17)
     picture = to_picture(mesh.colours.take(triangle, axis=0) * light[..., None], nearness > 0)
     return picture.resize((camera.width, camera.height), Image.Resampling.BICUBIC)
 

@@ -23,9 +23,10 @@ class Furnished:
     things: list[RoomObject]  # as drawn, each with a facing; `mesh.owners` points into this
     on_wall: np.ndarray  # per thing: part of an outer wall, or hung on one
 
-    def cut_away(self, direction: np.ndarray) -> Mesh:
-        """Without the walls that would hide the room from someone standing far along `direction`."""
-        turned_away = np.array([FRONTS[thing.facing or 0] for thing in self.things]) @ direction[:2] < 0
+    def cut_away(self, eye: np.ndarray) -> Mesh:
+        """Without the walls, and what hangs on them, that `eye` would see from behind."""
+        fronts = np.array([FRONTS[thing.facing or 0] for thing in self.things])
+        turned_away = (fronts * (eye - [thing.center for thing in self.things])[:, :2]).sum(1) < 0
         return self.mesh.keep(~(self.on_wall & turned_away)[self.mesh.owners])
 
     def see_through(self) -> Mesh:
@@ -66,7 +67,9 @@ def _floor(room: Room, low: np.ndarray, high: np.ndarray) -> RoomObject:
     if given and given.facing is not None:
         return given
     (x, y, _), (width, depth, _) = (low + high) / 2, high - low
-    return RoomObject(given.id if given else -1, "floor", (x, y, low[2] - 0.02), (width, depth, 0.04), given and given.rgb, 1)
+    return RoomObject(
+        given.id if given else -1, "floor", (x, y, low[2] - 0.02), (width, depth, 0.04), given and given.rgb, 1
+    )
 
 
 def _gaps(thing: RoomObject, low: np.ndarray, high: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ def living_room(rng: Random) -> Plan:
 
 
 def kitchen(rng: Random) -> Plan:
-    plan = Plan(rng, 4.3, 3.9, TILES + BOARDS[:2])
+    plan = Plan(rng, 4.55, 4.0, TILES + BOARDS[:2])
     units = ["sink", "stove", "top"]
     rng.shuffle(units)
     kitchen_run(plan, 1, ["top", *units])
@@ -69,7 +69,7 @@ def kitchen(rng: Random) -> Plan:
 
 
 def bathroom(rng: Random) -> Plan:
-    plan = Plan(rng, 2.9, 2.6, TILES)
+    plan = Plan(rng, 3.0, 2.7, TILES)
     wall = rng.choice(FAR_WALLS)
     tub = plan.at_wall(plan.new("bathtub"), wall=wall, along=0, clear=0.3) if plan.chance(0.6) else None
     if tub and plan.chance(0.6):
@@ -130,7 +130,7 @@ def conference_room(rng: Random) -> Plan:
 
 
 def classroom(rng: Random) -> Plan:
-    plan = Plan(rng, 6.0, 5.4, TILES + BOARDS[:2])
+    plan = Plan(rng, 6.0, 5.6, TILES + BOARDS[:2])
     plan.at_wall(plan.new(rng.choice(("blackboard", "whiteboard")), 2.6), z=0.9, wall=1, along=0.5)
     ornaments(plan, plan.in_middle(plan.new("table", 1.4, 0.7), 0.3, 0.18), "laptop", "books")
     columns = rng.choice((2, 3))

@@ -50,7 +50,7 @@ class Plan:
 
     def __init__(self, rng: random.Random, width: float, depth: float, floors: Palette) -> None:
         self.rng, self.floor, self.walls = rng, rng.choice(floors), rng.choice(WALLS)
-        self.width, self.depth = width * rng.uniform(0.93, 1.15), depth * rng.uniform(0.93, 1.15)
+        self.width, self.depth = width * rng.uniform(0.88, 1.08), depth * rng.uniform(0.88, 1.08)
         self.pieces: list[Piece] = []
         self._solid: list[Bounds] = []
         self._walkways: list[Bounds] = []
