@@ -5,9 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 LOGGER = logging.getLogger("rzoo")
 _SECONDS_BETWEEN_LOG_LINES = 15
+# Set it to follow this thread's progress as (label, done, total), as the page does.
+listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("listener", default=None)
 
 
 def notice(message: str) -> None:
@@ -18,24 +21,40 @@ def notice(message: str) -> None:
 @contextmanager
 def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar on a terminal, or prints a line now and then into a log."""
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.markup import escape
-        from rich.progress import MofNCompleteColumn, Progress
+    listen = listener.get()
+    with (_bar if sys.stderr.isatty() else _log_lines)(label, total) as show:
 
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-            task = bar.add_task(escape(label), total=total, completed=done)
-            yield lambda count: bar.advance(task, count)
-        return
+        def advance(count: int) -> None:
+            nonlocal done
+            done += count
+            show(done)
+            if listen:
+                listen(label, done, total)
 
+        advance(0)
+        yield advance
+
+
+@contextmanager
+def _bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+        task = bar.add_task(escape(label), total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
+@contextmanager
+def _log_lines(label: str, total: int) -> Iterator[Callable[[int], None]]:
     printed = time.monotonic()
 
-    def advance(count: int) -> None:
-        nonlocal done, printed
-        done += count
+    def show(done: int) -> None:
+        nonlocal printed
         if done == total or time.monotonic() - printed > _SECONDS_BETWEEN_LOG_LINES:
             print(f"{label}: {done}/{total}", file=sys.stderr, flush=True)
             printed = time.monotonic()
 
-    yield advance
+    yield show

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import torch
+from PIL import Image
 from torch.nn.functional import normalize
 
 from indexing.errors import InputError
@@ -38,6 +39,13 @@ class ComposedModel(ZooModel, ABC):
 
     def prepare_texts(self, texts: Sequence[str]) -> None:
         """A chance to do a data set's frozen text work once."""
+
+    @torch.no_grad()
+    def warm_up(self) -> None:
+        """Answer a blank query, which loads or exports the runtimes that real ones will need."""
+        encoder = self.reference_encoder
+        features = encoder.encode(encoder.read(Image.new("RGB", (1, 1)))[None])
+        self.compose(torch.from_numpy(features).to(self.compute.device, torch.float32), ["a picture"])
 
     @abstractmethod
     def fits(self, text: str) -> bool:

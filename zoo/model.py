@@ -35,7 +35,7 @@ class ZooModel(nn.Module):
         for fault, keys in (faults | {"of another shape": misshapen}).items():
             if keys:
                 raise InputError(
-                    f"{source} does not fit {self.record.architecture}: {len(keys)} tensors {fault}, such as {min(keys)}"
+                    f"{source} does not fit {self.record.architecture}: {len(keys)} tensors {fault} ({min(keys)}...)"
                 )
         self.load_state_dict(state, strict=False)
 
