@@ -9,7 +9,8 @@ from pathlib import Path
 
 from indexing.errors import InputError
 from indexing.folders import walk_files
-from indexing.progress import notice
+from indexing.images import SUFFIXES as IMAGE_SUFFIXES
+from indexing.progress import notice, some_names
 from indexing.rooms.generated.kinds import generate_rooms
 from indexing.rooms.jsonl import read_jsonl_rooms
 from indexing.rooms.room import Room
@@ -18,9 +19,9 @@ from indexing.rooms.scans.formats import FORMAT_NAMES, MESH_SUFFIXES, SUFFIXES
 
 BUILT_IN = "rooms"
 _JSON_LINES = (".jsonl", ".ndjson")
+_TEXTURES_A_MESH = 20
 _MATERIALS = (".mtl", ".jpg", ".jpeg", ".png")
 _EXPECTED = f"rooms are read from JSON Lines (.jsonl), ScanNet's scene folders, or scans in {FORMAT_NAMES}"
-_NAMES_IN_A_NOTICE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,26 @@ def open_rooms(source: str | Path = BUILT_IN) -> RoomGallery:
     return RoomGallery(path.resolve().name, tuple(rooms))
 
 
+def holds_rooms(source: str | Path) -> bool:
+    """Whether a source is rooms rather than pictures. A mesh outweighs the photos that may be its textures."""
+    path = Path(source).expanduser()
+    if source == BUILT_IN or not path.is_dir():
+        return source == BUILT_IN or path.suffix.lower() in SUFFIXES or _starts_with_a_room(path)
+    files = [file for _, file in walk_files(path)]
+    kinds = Counter(file[file.rfind(".") :].lower() for file in files)
+    scans = sum(kinds[suffix] * (_TEXTURES_A_MESH if suffix in MESH_SUFFIXES else 1) for suffix in SUFFIXES)
+    scans += sum(_starts_with_a_room(Path(file)) for file in files if file.lower().endswith(_JSON_LINES))
+    return scans > sum(kinds[suffix] for suffix in IMAGE_SUFFIXES) or any(file.endswith(MESH_ENDING) for file in files)
+
+
+def _starts_with_a_room(path: Path) -> bool:
+    """Catalogues of pictures come as JSON Lines too."""
+    if path.suffix.lower() not in _JSON_LINES or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b'"scene_id"' in file.read(2**20)
+
+
 def _read_file(path: Path, name: str) -> list[Room] | None:
     """None for a file of another kind. A scan is not opened until something is made from it."""
     if path.suffix.lower() in _JSON_LINES:
@@ -99,6 +120,5 @@ def _read_folder(folder: Path) -> list[Room]:
             others.append(name)
         rooms += found or []
     if others:
-        more = f" and {len(others) - _NAMES_IN_A_NOTICE} more" if len(others) > _NAMES_IN_A_NOTICE else ""
-        notice(f"Skipped {', '.join(others[:_NAMES_IN_A_NOTICE])}{more}: {_EXPECTED}")
+        notice(f"Skipped {some_names(others)}: {_EXPECTED}")
     return rooms

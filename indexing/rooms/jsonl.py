@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,10 @@ def room_from_record(record: Any) -> Room:
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise TypeError("objects must be a list of JSON objects with label, center and size")
     objects = tuple(_object(entry, position) for position, entry in enumerate(entries))
-    return Room(str(scene_id), objects, split=record.get("split"), scene_type=record.get("scene_type"))
+    if twice := [number for number, count in Counter(thing.id for thing in objects).items() if count > 1]:
+        raise ValueError(f"the object id {twice[0]} is used twice")
+    split, scene_type = (None if record.get(field) is None else str(record[field]) for field in ("split", "scene_type"))
+    return Room(str(scene_id), objects, split=split, scene_type=scene_type)
 
 
 def _object(entry: dict[str, Any], position: int) -> RoomObject:

@@ -10,7 +10,6 @@ from indexing.rooms.drawing.scene import FurnitureScene, ScanScene
 _CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
 # How many views, metres from what they look at, degrees of view, metres of eye height
 _SHOTS = ((8, 2.7, 68, 1.65), (12, 1.8, 58, 1.55))
-VIEWS = len(_CORNERS) + sum(count for count, *_ in _SHOTS)
 
 
 def render_views(scene: FurnitureScene | ScanScene, side: int) -> list[Image.Image]:
