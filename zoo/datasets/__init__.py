@@ -22,6 +22,7 @@ def open_dataset(
     reference: str | None = None,
     gallery: str | None = None,
     captions: str | None = None,
+    images: str | Path | None = None,
 ) -> "Dataset":
     """A split of an image benchmark, under its usual protocol but for the choices given."""
     name = name.lower().replace("_", "-")
@@ -29,7 +30,9 @@ def open_dataset(
         raise InputError(f"no data set {name!r}; choose from {', '.join(IMAGE_DATASETS + ROOM_DATASETS)}")
     folder = None if name == BUILT_IN and root is None else checked_root(name, root)
     reader = importlib.import_module(f"zoo.datasets.{name.replace('-', '_')}")
-    dataset: Dataset = reader.read(folder, split)
+    if images and name != "csv":
+        raise InputError(f"{name} lists its own gallery; a folder of images goes with csv")
+    dataset: Dataset = reader.read(folder, split, *([checked_root(name, images)] if images else []))
     if not dataset.triplets:
         raise InputError(f"{dataset} has no queries")
     return dataset.with_protocol(reference, gallery, captions)

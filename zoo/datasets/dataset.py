@@ -60,9 +60,12 @@ class Protocol:
     fraction_recall: bool = False  # R@K is the share of all correct images found; a query with none scores 0
     rmean: tuple[str, ...] = ()  # the metrics whose mean is Rmean
     headline: tuple[str, ...] = ("R@1", "R@10", "R@50")  # a paper's columns
+    files_as_submitted: bool = False  # its server scores a list as it stands, even with the reference in it
     note: str = ""  # anything else that sets these scores apart
 
     def __str__(self) -> str:
+        if not self.reference:  # the queries are text alone
+            return self.note
         parts = [f"{self.gallery.replace('val', 'VAL')} gallery", f"reference {self.reference}"]
         parts += [f"captions {self.captions}"] if self.captions else []
         parts += ["R@K as the share of correct images"] if self.fraction_recall else []
@@ -80,7 +83,7 @@ class Dataset:
     # An image's file by its id, or a ready gallery that has all the ids. Files are not touched until `images` is.
     source: Callable[[str], Path] | Gallery
     protocol: Protocol = Protocol()
-    gallery_listed: bool = True  # False when the gallery's list is absent, so ranking files may name other images
+    absent_listing: Path | None = None  # the file that would list the gallery; without it, only files can be scored
 
     def __str__(self) -> str:
         return f"{self.name} {self.split}"
@@ -119,6 +122,8 @@ class Dataset:
         return digest_of(asked, [(name, list(ids)) for name, ids in self.galleries.items()], str(self.protocol))
 
     def require_images(self) -> Gallery:
+        if self.absent_listing:
+            raise InputError(f"{self} has no list of its gallery: expected {self.absent_listing}")
         if not self.images and callable(self.source):
             raise InputError(f"{self} has no images: expected files such as {self.source(self.ids[0])}")
         return self.images
@@ -134,7 +139,9 @@ class Dataset:
         _check_choice("reference", reference, ("removed", "kept"))
         _check_choice("gallery", gallery, ("original", "val"))
         _check_choice("captions", captions, ("joined", "reversed"))
-        changed, protocol = self, replace(self.protocol, reference=reference or self.protocol.reference)
+        changed, protocol = self, self.protocol
+        if reference:
+            protocol = replace(protocol, reference=reference, files_as_submitted=False)
         if gallery == "val":
             changed, protocol = replace(changed, galleries=self._named_images()), replace(protocol, gallery=gallery)
         if captions and not protocol.captions:

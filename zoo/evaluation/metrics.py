@@ -28,7 +28,7 @@ def query_values(dataset: Dataset, rankings: Rankings) -> dict[str, np.ndarray]:
     if not dataset.labelled:
         return {}
     protocol, positions = dataset.protocol, dataset.positions
-    supported = np.where(rankings.whole | ~rankings.used, np.inf, rankings.lengths).min()
+    supported = rankings.known[rankings.used].min()
     values = {}
     if protocol.map_at or protocol.fraction_recall:
         hits = _hits(dataset, rankings.top[:, : max(protocol.map_at + protocol.recall_at)])
@@ -64,7 +64,7 @@ def score(dataset: Dataset, rankings: Rankings) -> Result:
         for tag in sorted({tag for triplet in dataset.triplets for tag in triplet.tags}):
             if (tagged := used & np.array([tag in triplet.tags for triplet in dataset.triplets])).any():
                 metrics.setdefault(f"{tag} mAP@10", float(values["mAP@10"][tagged].mean()))
-    return Result(str(dataset), str(rankings.protocol), metrics, int(used.sum()), rankings.missing_images)
+    return Result(str(dataset), rankings.full_protocol, metrics, int(used.sum()), rankings.missing_images)
 
 
 def _hits(dataset: Dataset, top: np.ndarray) -> np.ndarray:

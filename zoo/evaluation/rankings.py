@@ -10,6 +10,7 @@ from indexing.progress import notice
 from zoo.datasets.dataset import Dataset, Protocol
 
 DEPTH = 100
+WHOLE = 2**30  # the `known` depth of a ranking of the whole gallery
 _BATCH = 64
 
 
@@ -19,32 +20,43 @@ class Rankings:
 
     ids: Sequence[str]  # the data set's, then any that only a ranking file names
     top: np.ndarray  # [queries, depth], best first
-    ranks: np.ndarray  # the target's, from 1; 0 when it is beyond a truncated list, or there is none
+    ranks: np.ndarray  # the target's, from 1; 0 when it is beyond a truncated list, or is not ranked at all
     used: np.ndarray  # False for a query that was left out because one of its images is missing
     subset_top: np.ndarray  # [queries, subset size]: the order within each query's subset
-    whole: np.ndarray  # True where the list holds the whole gallery, however short
+    known: np.ndarray  # how many places of each ranking are known: a truncated list's length, else WHOLE
     protocol: Protocol
     missing_images: int = 0
 
     @property
-    def lengths(self) -> np.ndarray:
-        return (self.top >= 0).sum(axis=1)
+    def full_protocol(self) -> str:
+        """Missing images make another benchmark of it, so they are part of the protocol."""
+        losses = {"images missing": self.missing_images, "queries left out": int((~self.used).sum())}
+        return ", ".join([str(self.protocol), *(f"{count} {loss}" for loss, count in losses.items() if count)])
+
+    def rank_text(self, query: int) -> str:
+        if self.ranks[query]:
+            return str(self.ranks[query])
+        return f"> {self.known[query]}" if 0 < self.known[query] < WHOLE else "–"
 
     def listed(self, query: int, count: int | None = None) -> list[str]:
         return [self.ids[position] for position in self.top[query, :count] if position >= 0]
 
 
 def rank_by_scores(
-    dataset: Dataset, scored_ids: Sequence[str], scores: Callable[[list[int]], np.ndarray], depth: int = DEPTH
+    dataset: Dataset,
+    scored_ids: Sequence[str],
+    scores: Callable[[list[int]], np.ndarray],
+    asked: np.ndarray | None = None,
 ) -> Rankings:
-    """Apply the protocol to `scores(query rows)`, whose columns are `scored_ids`. Ties go by gallery order."""
+    """Apply the protocol to `scores(query rows)`, whose columns are `scored_ids`. Ties go by gallery order.
+
+    `asked` masks the queries that can be scored: by default, those whose reference is among the ids.
+    """
     triplets, protocol = dataset.triplets, dataset.protocol
     columns = {item: column for column, item in enumerate(scored_ids)}
-    depth = max(depth, *protocol.recall_at, *protocol.map_at, 0)
-    top = np.full((len(triplets), depth), -1, np.int32)
+    top = np.full((len(triplets), DEPTH), -1, np.int32)
     subset_top = np.full((len(triplets), max(len(triplet.subset) for triplet in triplets)), -1, np.int32)
-    ranks, whole = np.zeros(len(triplets), np.int32), np.zeros(len(triplets), bool)
-    used = answerable(dataset, scored_ids)
+    ranks, used = np.zeros(len(triplets), np.int32), _answerable(dataset, set(scored_ids), asked)
     for category, listed in dataset.galleries.items():
         gallery = {item: at for at, item in enumerate(item for item in listed if item in columns)}
         gallery_columns = np.array([columns[item] for item in gallery], np.intp)
@@ -56,21 +68,22 @@ def rank_by_scores(
                 triplet, found = triplets[row], everything[gallery_columns]
                 if protocol.reference == "removed" and triplet.reference in gallery:
                     found[gallery[triplet.reference]] = -np.inf
-                best = _best(found, depth)
-                top[row, : len(best)], whole[row] = positions[best], len(best) < depth
+                best = _best(found, DEPTH)
+                top[row, : len(best)] = positions[best]
                 targets = triplet.targets if protocol.fraction_recall else triplet.targets[:1]
                 ranks[row] = _rank(found, [gallery[item] for item in targets if item in gallery])
                 members = [item for item in triplet.subset if item in columns]
                 members.sort(key=lambda item: (-everything[columns[item]], dataset.positions[item]))
                 subset_top[row, : len(members)] = [dataset.positions[item] for item in members]
-    missing = sum(item not in columns for item in dataset.ids)
-    return Rankings(dataset.ids, top, ranks, used, subset_top, whole, protocol, missing)
+    needed = dataset.ids if asked is None else {item for listed in dataset.galleries.values() for item in listed}
+    missing = sum(item not in columns for item in needed)
+    return Rankings(dataset.ids, top, ranks, used, subset_top, np.full(len(triplets), WHOLE), protocol, missing)
 
 
-def answerable(dataset: Dataset, present_ids: Sequence[str]) -> np.ndarray:
-    """A mask of the queries that have their target. Callers drop those that lack a reference by `scores`' contract."""
-    present, every = set(present_ids), dataset.protocol.fraction_recall
-    used = np.array([t.reference in present and (every or present >= set(t.targets[:1])) for t in dataset.triplets])
+def _answerable(dataset: Dataset, present: set[str], asked: np.ndarray | None) -> np.ndarray:
+    used = np.array([triplet.reference in present for triplet in dataset.triplets]) if asked is None else asked.copy()
+    if not dataset.protocol.fraction_recall:
+        used &= np.array([present.issuperset(triplet.targets[:1]) for triplet in dataset.triplets])
     if not used.any():
         raise InputError(f"no query of {dataset} has both its reference and its target among the images")
     if not used.all():
