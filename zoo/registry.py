@@ -71,13 +71,9 @@ def find_record(model: str | Path) -> ModelRecord:
 def locate_weights(weights: str) -> Path:
     """The local checkpoint folder or authors' file behind a path or an hf:// address."""
     if weights.startswith("hf://"):
-        from indexing.hub import HubAddress, download
+        from zoo.hub_weights import download_weights
 
-        address = HubAddress.parse(weights)
-        folder = download(address, [address.path, f"{address.path}/*"] if address.path else None)
-        path = folder / (address.path or "")
-        if not path.exists():
-            raise InputError(f"{address.repository} on the Hub has no file {address.path}")
+        path = download_weights(weights)
     else:
         path = Path(weights).expanduser()
     ours = path.suffix in (".json", ".safetensors") and (path.parent / CONFIG).exists()

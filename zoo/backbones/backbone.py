@@ -18,6 +18,8 @@ from zoo.records import DEFAULT_BACKBONE, ModelRecord
 from zoo.runtime import Call, weights_fingerprint
 
 TOWERS = ("image", "text")
+_LENGTH_STEP = 8  # tokens between the lengths that a batch is split by
+_TEXT_BATCH = 256
 
 
 class Backbone(nn.Module):
@@ -44,7 +46,8 @@ class Backbone(nn.Module):
                 if isinstance(tensor, nn.Parameter):
                     tensor.requires_grad_(tower in self.tuned and tensor.numel() > 1)  # not the logit scale
         self._own_images: ImageEncoder | None = None
-        self.register_load_state_dict_post_hook(lambda module, _: setattr(module, "_own_images", None))
+        self._own_texts: dict[str, torch.Tensor] = {}
+        self.register_load_state_dict_post_hook(lambda module, _: module._forget_features())
 
     @staticmethod
     def of(record: ModelRecord, compute: Compute) -> "Backbone":
@@ -105,13 +108,20 @@ class Backbone(nn.Module):
         """Raw features. They carry gradients if the text tower is tuned, and are cached if it is not."""
         if "text" not in self.tuned:
             return self._tensor(self._frozen.text_features(texts))
-        ids, ends = self.tokenizer(texts)
-        return self.encode_embeddings(self.embed(ids), ends)
+        if self._own_texts and all(text in self._own_texts for text in texts) and not self._text_learns:
+            return torch.stack([self._own_texts[text] for text in texts])
+        return self._run_text_tower(texts)
 
     def prepare_texts(self, texts: Sequence[str]) -> None:
         """Keep a data set's text features on disk and in memory, so that `encode_texts` only looks them up."""
         if "text" not in self.tuned:
             self._frozen.prepare_texts(texts)
+        elif self._text_learns:
+            self._own_texts.clear()
+        else:
+            new = sorted(set(texts) - self._own_texts.keys())
+            for batch in (new[start : start + _TEXT_BATCH] for start in range(0, len(new), _TEXT_BATCH)):
+                self._own_texts.update(zip(batch, self._run_text_tower(batch), strict=True))
 
     def embed(self, ids: np.ndarray) -> torch.Tensor:
         """Token embeddings without positions, into which pseudo-words can be written."""
@@ -124,6 +134,23 @@ class Backbone(nn.Module):
         if "text" in self.tuned or embeddings.requires_grad:
             return self.network.text_features(embeddings, self._tensor(ends))
         return self._tensor(self._frozen.text_runtime(embeddings.float().cpu().numpy(), ends))
+
+    @property
+    def _text_learns(self) -> bool:
+        return any(tensor.requires_grad for tensor in self.network.tower("text").values())
+
+    def _run_text_tower(self, texts: Sequence[str]) -> torch.Tensor:
+        """Each distinct text once. A causal tower never sees padding, so texts of like length run together, cut."""
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        ids, ends = self.tokenizer(list(rows))
+        embeddings, bands = self.embed(ids), ends // _LENGTH_STEP
+        groups = [np.flatnonzero(bands == band) for band in np.unique(bands)]
+        parts = [self.encode_embeddings(embeddings[group, : ends[group].max() + 1], ends[group]) for group in groups]
+        places = np.argsort(np.concatenate(groups))
+        return torch.cat(parts).index_select(0, self._tensor(places[[rows[text] for text in texts]]))
+
+    def _forget_features(self) -> None:
+        self._own_images, self._own_texts = None, {}
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(self.compute.device)

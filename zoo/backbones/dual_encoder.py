@@ -56,8 +56,17 @@ class DualEncoder(nn.Module, ABC):
     def image_features(self, pixels: torch.Tensor) -> torch.Tensor: ...
 
     @abstractmethod
-    def text_states(self, embeddings: torch.Tensor) -> torch.Tensor:
-        """[batch, length, token width] after the final norm, from token embeddings without positions."""
+    def image_states(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The features, and the last block's states [batch, positions, any width]."""
+
+    @abstractmethod
+    def text_states(
+        self, embeddings: torch.Tensor, positions: torch.Tensor | None = None, mask: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        """[batch, length, token width] after the final norm, from token embeddings without positions.
+
+        Texts packed into one sequence bring their `positions` and an additive `mask` [batch, length, length].
+        """
 
     @abstractmethod
     def project_text(self, states: torch.Tensor) -> torch.Tensor: ...

@@ -41,11 +41,13 @@ class OpenClip(DualEncoder):
         super().__init__()
         try:
             if isinstance(name, str):
-                model = open_clip.create_model(name, pretrained, require_pretrained=True)
+                # open_clip only warns when OpenAI's weights get the plain GELU of a name such as ViT-B-16.
+                quick = bool(pretrained and open_clip.get_pretrained_cfg(name, pretrained).get("quick_gelu"))
+                model = open_clip.create_model(name, pretrained, require_pretrained=True, force_quick_gelu=quick)
             else:
                 model = open_clip.CLIP(**name)
         except (RuntimeError, OSError, ValueError) as error:
-            raise InputError(f"cannot load the backbone {name}: {first_line(error)}") from error
+            raise InputError(f"cannot load the backbone {name}: {first_line(error)[:300]}") from error
         self.model = model
         if not hasattr(self._text, "ln_final") or getattr(self._text, "cls_emb", None) is not None:
             raise InputError(f"the text tower of {name} is neither CLIP's nor SigLIP's")
@@ -76,10 +78,23 @@ class OpenClip(DualEncoder):
     def image_features(self, pixels: torch.Tensor) -> torch.Tensor:
         return self.model.encode_image(pixels)
 
-    def text_states(self, embeddings: torch.Tensor) -> torch.Tensor:
+    def image_states(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        visual = self.model.visual
+        has_class_token = isinstance(visual, open_clip.transformer.VisionTransformer)
+        found = visual.forward_intermediates(pixels, indices=1, output_extra_tokens=has_class_token)
+        patches = found["image_intermediates"][0].flatten(2).mT
+        return found["image_features"], torch.cat([*found.get("image_intermediates_prefix", ()), patches], dim=1)
+
+    def text_states(
+        self, embeddings: torch.Tensor, positions: torch.Tensor | None = None, mask: torch.Tensor | None = None
+    ) -> torch.Tensor:
         text, length = self._text, embeddings.shape[1]
-        mask = None if text.attn_mask is None else text.attn_mask[:length, :length]
-        return text.ln_final(text.transformer(embeddings + text.positional_embedding[:length], attn_mask=mask))
+        if mask is not None:
+            mask = mask.repeat_interleave(text.transformer.resblocks[0].attn.num_heads, dim=0)
+        elif text.attn_mask is not None:
+            mask = text.attn_mask[:length, :length]
+        placed = embeddings + text.positional_embedding[slice(length) if positions is None else positions]
+        return text.ln_final(text.transformer(placed, attn_mask=mask))
 
     def project_text(self, states: torch.Tensor) -> torch.Tensor:
         projection = self._text.text_projection

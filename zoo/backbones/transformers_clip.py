@@ -1,6 +1,7 @@
 """CLIP and SigLIP as transformers implements them."""
 
 from pathlib import Path
+from typing import Any
 
 import tokenizers
 import torch
@@ -42,6 +43,20 @@ def transformers_tokenizer(folder: Path) -> Tokenizer:
     )
 
 
+def load_pretrained(network: Any, folder: Path) -> Any:
+    """Whole or not at all, and by a named class, so that code in the model's repository never runs."""
+    import transformers
+
+    transformers.utils.logging.disable_progress_bar()
+    try:
+        model, report = network.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"cannot load the backbone {folder}: {first_line(error)}") from error
+    if report["missing_keys"]:
+        raise InputError(f"{folder} lacks the weights {sorted(report['missing_keys'])[0]}")
+    return model
+
+
 class TransformersClip(DualEncoder):
     image_prefixes = ("vision_model.", "visual_projection.")
 
@@ -50,16 +65,9 @@ class TransformersClip(DualEncoder):
 
         super().__init__()
         self.causal = _config(folder)["model_type"] == "clip"
-        # Named classes, so that code in the model's repository never runs.
-        network = transformers.CLIPModel if self.causal else transformers.SiglipModel
-        transformers.utils.logging.disable_progress_bar()
-        try:
-            model, report = network.from_pretrained(folder, dtype=torch.float32, output_loading_info=True)
-        except (OSError, RuntimeError, ValueError) as error:
-            raise InputError(f"cannot load the backbone {folder}: {first_line(error)}") from error
-        if report["missing_keys"]:
-            raise InputError(f"{folder} lacks the weights {sorted(report['missing_keys'])[0]}")
-        self.model = model
+        self.model = model = load_pretrained(
+            transformers.CLIPModel if self.causal else transformers.SiglipModel, folder
+        )
         vision = model.config.vision_config
         self.variant = f"{vision.hidden_act} {vision.num_attention_heads}"
         self.width = (model.text_projection if self.causal else model.text_model.head).out_features
@@ -72,13 +80,22 @@ class TransformersClip(DualEncoder):
         return self.model.text_model.embeddings.token_embedding
 
     def image_features(self, pixels: torch.Tensor) -> torch.Tensor:
-        pooled = self.model.vision_model(pixels).pooler_output
-        return self.model.visual_projection(pooled) if self.causal else pooled
+        return self.image_states(pixels)[0]
 
-    def text_states(self, embeddings: torch.Tensor) -> torch.Tensor:
+    def image_states(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        found = self.model.vision_model(pixels)
+        pooled = found.pooler_output
+        return self.model.visual_projection(pooled) if self.causal else pooled, found.last_hidden_state
+
+    def text_states(
+        self, embeddings: torch.Tensor, positions: torch.Tensor | None = None, mask: torch.Tensor | None = None
+    ) -> torch.Tensor:
         text = self.model.text_model
-        states = text.embeddings(inputs_embeds=embeddings)
-        mask = states.new_full((1, 1, states.shape[1], states.shape[1]), -torch.inf).triu(1) if self.causal else None
+        states = text.embeddings(inputs_embeds=embeddings, position_ids=positions)
+        if mask is not None:
+            mask = mask[:, None]
+        elif self.causal:
+            mask = states.new_full((1, 1, states.shape[1], states.shape[1]), -torch.inf).triu(1)
         return text.final_layer_norm(text.encoder(inputs_embeds=states, attention_mask=mask).last_hidden_state)
 
     def project_text(self, states: torch.Tensor) -> torch.Tensor:
