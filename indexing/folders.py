@@ -7,11 +7,10 @@ from pathlib import Path
 from indexing.errors import InputError
 from indexing.gallery import Gallery, gallery_of_files
 from indexing.images import SUFFIXES, looks_like_image
-from indexing.progress import notice
+from indexing.progress import notice, some_names
 
 # What file managers and archivers leave beside pictures: thumbnails and metadata, never the user's own files.
 _SYSTEM_NAMES = frozenset({"__MACOSX", "@eaDir", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".thumbnails"})
-_NAMES_IN_A_NOTICE = 10
 
 
 def walk_files(folder: Path) -> list[tuple[str, str]]:
@@ -48,6 +47,5 @@ def open_folder(folder: Path) -> Gallery:
     if not ids:
         raise InputError(f"no images found in {folder}")
     if others:
-        more = f" and {len(others) - _NAMES_IN_A_NOTICE} more" if len(others) > _NAMES_IN_A_NOTICE else ""
-        notice(f"Skipped, not images: {', '.join(others[:_NAMES_IN_A_NOTICE])}{more}")
+        notice(f"Skipped, not images: {some_names(others)}")
     return gallery_of_files(folder.resolve().name, ids, paths)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from indexing.digests import file_digests
 from indexing.errors import InputError
 from indexing.progress import notice
@@ -41,12 +43,18 @@ class Gallery:
     def rows(self) -> dict[str, int]:
         return {item: row for row, item in enumerate(self.ids)}
 
+    def rows_with(self, content: str) -> list[int]:
+        """The rows whose files have this digest."""
+        hashes, order = self._sorted_digests
+        candidates = order[hashes.searchsorted(hash(content)) : hashes.searchsorted(hash(content), "right")]
+        return [row for row in candidates.tolist() if self.digests[row] == content]
+
     @cached_property
-    def rows_by_digest(self) -> dict[str, list[int]]:
-        copies: dict[str, list[int]] = {}
-        for row, content in enumerate(self.digests):
-            copies.setdefault(content, []).append(row)
-        return copies
+    def _sorted_digests(self) -> tuple[np.ndarray, np.ndarray]:
+        """A tenth of a dictionary's memory, which counts at a million items."""
+        hashes = np.fromiter(map(hash, self.digests), np.int64, len(self))
+        order = hashes.argsort(kind="stable")
+        return hashes[order], order
 
     def row(self, item: str) -> int:
         if item not in self.rows:

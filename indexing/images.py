@@ -1,6 +1,7 @@
 """The one image loader, for uploads, galleries and training."""
 
 import io
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,8 @@ _SRGB = ImageCms.createProfile("sRGB")
 
 pi_heif.register_heif_opener(thumbnails=False)
 # Pillow's default refuses 200-megapixel phone photos. It warns past this value and raises past twice it.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def load_image(source: Path | Image.Image, min_side: int | None = None) -> Image.Image:
@@ -34,8 +36,6 @@ def load_image(source: Path | Image.Image, min_side: int | None = None) -> Image
         if size == 0:
             raise InputError("the file is empty")
         with Image.open(source, formats=_FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
             if min_side:
                 image.draft(None, (min_side, min_side))  # JPEG decodes at 1/2 to 1/8 scale for far less work
             return _as_seen(image, min_side)

@@ -4,8 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Protocol
 
@@ -14,9 +15,10 @@ import numpy as np
 from indexing.errors import InputError
 from indexing.gallery import Gallery
 from indexing.progress import notice, progress
-from indexing.store import VectorStore
+from indexing.store import Damaged, VectorStore
 
 _READERS = min(8, os.cpu_count() or 1)
+_REPAIRS = 3
 
 
 class Encoder(Protocol):
@@ -47,19 +49,26 @@ def build_index(gallery: Gallery, encoder: Encoder) -> Index:
     """Encode what is new in a gallery. Unreadable files are named and left out."""
     if gallery.shipped_vectors and (shipped := gallery.shipped_vectors / f"{encoder.fingerprint}.npy").exists():
         return Index(gallery, np.load(shipped, mmap_mode="c"))
-    features, found = stored_features(
-        encoder.fingerprint,
+    features, found = _found_features(
+        VectorStore(encoder.fingerprint),
         gallery.digests,
         lambda row: encoder.read(gallery.locate(row)),
         encoder.encode,
-        batch_size=encoder.batch_size,
-        label=f"Indexing {gallery.name}",
+        encoder.batch_size,
+        f"Indexing {gallery.name}",
     )
     if not found.any():
         raise InputError(f"the gallery {gallery.name} has no readable file")
-    if found.all():
-        return Index(gallery, features)
-    return Index(gallery.select(np.flatnonzero(found).tolist()), features[found])
+    return Index(gallery if found.all() else gallery.select(np.flatnonzero(found).tolist()), features)
+
+
+def index_so_far(gallery: Gallery, encoder: Encoder) -> Index | None:
+    """What another thread or process has encoded by now, if anything."""
+    store = VectorStore(encoder.fingerprint)
+    with suppress(Damaged):  # whoever is indexing repairs it
+        part = gallery.select(np.flatnonzero(store.has(gallery.digests)).tolist())
+        return Index(part, store.get(part.digests)) if len(part) else None
+    return None
 
 
 def stored_features(
@@ -71,30 +80,56 @@ def stored_features(
     batch_size: int,
     label: str,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Features for content keys, and a mask of the rows that have them. `read(row)` runs only for missing keys."""
-    store = VectorStore(fingerprint)
-    features, found = store.get(keys)
-    missing = np.flatnonzero(~found).tolist()
-    if not missing:
+    """A row of features for each content key, and a mask of the readable ones. `read(row)` runs only for new keys."""
+    features, found = _found_features(VectorStore(fingerprint), keys, read, encode, batch_size, label)
+    if found.all():
         return features, found
-    first_rows = sorted({keys[row]: row for row in reversed(missing)}.values())
-    failed: dict[str, int] = {}
-    with progress(label, len(first_rows)) as advance:
-        loaded = _read_ahead(first_rows, read, window=2 * batch_size)
+    aligned = np.zeros((len(keys), *features.shape[1:]), features.dtype)
+    aligned[found] = features
+    return aligned, found
+
+
+def _found_features(
+    store: VectorStore,
+    keys: Sequence[str],
+    read: Callable[[int], np.ndarray],
+    encode: Callable[[np.ndarray], np.ndarray],
+    batch_size: int,
+    label: str,
+) -> tuple[np.ndarray, np.ndarray]:
+    for _ in range(_REPAIRS):
+        with suppress(Damaged):
+            found = store.has(keys)
+            if missing := np.flatnonzero(~found).tolist():
+                _encode_rows(store, keys, missing, read, encode, batch_size, label)
+                found[missing] = store.has([keys[row] for row in missing])
+            return store.get(list(compress(keys, found))) if found.any() else np.empty((0, 0), np.float16), found
+    raise InputError(f"the index {store.path} is damaged again after each repair: check the disk")
+
+
+def _encode_rows(
+    store: VectorStore,
+    keys: Sequence[str],
+    rows: Sequence[int],
+    read: Callable[[int], np.ndarray],
+    encode: Callable[[np.ndarray], np.ndarray],
+    batch_size: int,
+    label: str,
+) -> None:
+    done: set[str] = set()
+    with progress(label, len(rows)) as advance:
+        loaded = _read_ahead(rows, read, window=2 * batch_size)
         while batch := list(islice(loaded, batch_size)):
-            readable = {keys[row]: result for row, result in batch if not isinstance(result, InputError)}
+            new = {}
             for row, result in batch:
                 if isinstance(result, InputError):
                     notice(f"Skipped {result}")
-                    failed[keys[row]] = row
-            if readable:
-                store.put(list(readable), encode(np.stack(list(readable.values()))))
+                elif keys[row] not in done:  # copies are encoded once
+                    new[keys[row]] = result
+            if new:
+                store.put(list(new), encode(np.stack(list(new.values()))))
+                done.update(new)
             advance(len(batch))
-    copies = [row for row in missing if failed.get(keys[row], row) != row]
-    for _, result in _read_ahead(copies, read, window=batch_size):  # each copy of a bad file is named too
-        if isinstance(result, InputError):
-            notice(f"Skipped {result}")
-    return store.get(keys) if len(failed) < len(first_rows) else (features, found)
 
 
 def _read_ahead(

@@ -3,12 +3,13 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 LOGGER = logging.getLogger("rzoo")
 _SECONDS_BETWEEN_LOG_LINES = 15
+_NAMES_IN_A_NOTICE = 20
 # Set it to follow this thread's progress as (label, done, total), as the page does.
 listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("listener", default=None)
 
@@ -16,6 +17,12 @@ listener: ContextVar[Callable[[str, int, int], None] | None] = ContextVar("liste
 def notice(message: str) -> None:
     """Tell the user something that does not stop the work. Callers can capture it on the `rzoo` logger."""
     LOGGER.warning("%s", message)
+
+
+def some_names(names: Sequence[str]) -> str:
+    """A list short enough for a notice."""
+    more = f" and {len(names) - _NAMES_IN_A_NOTICE} more" if len(names) > _NAMES_IN_A_NOTICE else ""
+    return ", ".join(names[:_NAMES_IN_A_NOTICE]) + more
 
 
 @contextmanager

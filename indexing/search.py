@@ -1,36 +1,144 @@
-"""Exact scores and their best rows."""
+"""From query vectors to an index's best rows: exactly or, for a large index, through a shortlist."""
 
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch.nn.functional import normalize
 
+from indexing.digests import digest, digest_of
 from indexing.errors import InputError
 from indexing.index import Index
+from indexing.progress import notice
+
+if TYPE_CHECKING:
+    from indexing.approximate import Shortlister
+
+APPROXIMATE_FROM = 200_000
+_SHORTLIST = 400
+
+Filters = Mapping[str, str | Sequence[str]]
+Ranking = list[tuple[int, float]]  # rows and their scores, best first
 
 
 class Searcher:
     """An index made ready for queries on a device."""
 
-    def __init__(self, index: Index, device: str = "cpu") -> None:
-        # A view of the same rows: caches hold searchers for as long as the gallery itself lives.
-        self.gallery, self.features = replace(index.gallery), index.features
-        self._vectors = unit_vectors(index.features, device)
+    def __init__(self, index: Index, device: str = "cpu", exact: bool = False) -> None:
+        # A copy, so that a cache which holds searchers for as long as the gallery lives does not keep it alive.
+        self.gallery, self.features, self._device = replace(index.gallery), index.features, device
+        self._is_large = len(self.features) >= APPROXIMATE_FROM and self.features.ndim == 2 and not exact
+        self._lock = threading.Lock()
 
     def scores(self, queries: torch.Tensor) -> np.ndarray:
-        return cosine_scores(queries.to(self._vectors), self._vectors).cpu().numpy()
+        """Exact scores [queries, items]."""
+        with self._lock:
+            vectors = self._vectors
+        return cosine_scores(queries.to(vectors), vectors).cpu().numpy()
 
-    def matching(self, where: Mapping[str, str]) -> np.ndarray:
-        """A mask of the items whose columns have these values, whatever the letter case."""
+    def rank(self, queries: torch.Tensor, k: int, left_out: Sequence[Sequence[int]], where: Filters) -> list[Ranking]:
+        """Each query's k best rows that match `where`, without its `left_out` rows, and one row a group."""
+        allowed = self._matching(where) if where else np.ones(len(self.features), bool)
+        if self.shortlister():
+            pairs = zip(queries.float().cpu().numpy(), left_out, strict=True)
+            return [self._rank_large(query, k, skipped, allowed) for query, skipped in pairs]
+        everything = np.arange(len(self.features))
+        answers = zip(self.scores(queries), left_out, strict=True)
+        return [self._best(everything, scores, k, skipped, allowed) for scores, skipped in answers]
+
+    def shortlister(self) -> "Shortlister | None":
+        """What makes a large index fast. Built on first use, then cached on disk."""
+        with self._lock:
+            return self._shortlister
+
+    @cached_property
+    def _vectors(self) -> torch.Tensor:
+        return unit_vectors(self.features, self._device)
+
+    @cached_property
+    def _shortlister(self) -> "Shortlister | None":
+        if not self._is_large:
+            return None
+        if not find_spec("faiss"):
+            notice("This gallery would be searched much faster, in less memory, with the extra `faiss` installed")
+            return None
+        from indexing.approximate import Shortlister
+
+        # The items' digests say what was encoded; a sample of the features says by what.
+        sample = self._read(np.linspace(0, len(self.features) - 1, 16).astype(int))
+        key = digest_of(digest(" ".join(self.gallery.digests).encode()), digest(sample.tobytes()))
+        return Shortlister(self._read, len(self.features), key)
+
+    def _rank_large(self, query: np.ndarray, k: int, left_out: Sequence[int], allowed: np.ndarray) -> Ranking:
+        shortlister = self.shortlister()
+        assert shortlister
+        depth = int(max(_SHORTLIST, 8 * k) * len(allowed) / max(1, np.count_nonzero(allowed)))
+        # Under a narrow filter, scoring all that it lets through is both cheaper and exact.
+        while depth <= min(shortlister.max_depth, np.count_nonzero(allowed)):
+            rows = shortlister(query, depth)
+            rows = rows[allowed[rows]]
+            if len(ranking := self._best(rows, self._read(rows) @ query, k, left_out, allowed)) == k:
+                return ranking
+            depth *= 4
+        rows = np.flatnonzero(allowed)
+        scores = [self._read(block) @ query for block in np.array_split(rows, len(rows) // 16_384 + 1)]
+        return self._best(rows, np.concatenate(scores), k, left_out, allowed)
+
+    def _read(self, rows: np.ndarray) -> np.ndarray:
+        """Unit vectors of ascending rows. Read from the file: pages touched through a memory map would stay resident."""
+        features = self.features
+        if not isinstance(features, np.memmap) or not features.filename or not len(rows):
+            return unit_vectors(np.asarray(features[rows])).numpy()
+        found = np.empty((len(rows), features.shape[1]), features.dtype)
+        starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1).tolist()
+        with Path(features.filename).open("rb", buffering=0) as file:
+            for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
+                file.seek(features.offset + int(rows[start]) * features.strides[0])
+                file.readinto(found[start:end].data)
+        return unit_vectors(found).numpy()
+
+    def _best(
+        self, rows: np.ndarray, scores: np.ndarray, k: int, left_out: Sequence[int], allowed: np.ndarray
+    ) -> Ranking:
+        """Ties go to the earlier row."""
+        scores = np.where(allowed[rows] & ~np.isin(rows, left_out), scores, -np.inf)
+        groups, depth = self.gallery.columns.get("group"), k
+        while True:
+            leaders: dict[str | int, tuple[int, float]] = {}
+            for position in best_rows(scores, depth):
+                row = int(rows[position])
+                leaders.setdefault((groups and groups[row]) or row, (row, float(scores[position])))
+            if len(leaders) >= k or depth >= len(scores):
+                return list(leaders.values())[:k]
+            depth *= 4
+
+    def _matching(self, where: Filters) -> np.ndarray:
+        """A mask of the items that have one of the wanted values in each column, whatever the letter case."""
         columns, mask = self.gallery.columns, np.ones(len(self.gallery), bool)
         for name, wanted in where.items():
             if name not in columns:
                 raise InputError(f"the gallery has no column {name!r}; its columns: {', '.join(columns) or 'none'}")
-            accepted = {value for value in set(columns[name]) if value.casefold() == wanted.casefold()}
+            folded = {value.casefold() for value in ([wanted] if isinstance(wanted, str) else wanted)}
+            accepted = {value for value in set(columns[name]) if value.casefold() in folded}
             mask &= np.fromiter(map(accepted.__contains__, columns[name]), bool, len(mask))
         return mask
+
+
+def parse_filters(conditions: Iterable[str]) -> Filters:
+    """From COLUMN=VALUE strings."""
+    filters: dict[str, list[str]] = {}
+    for condition in conditions:
+        name, equals, value = condition.partition("=")
+        if not equals:
+            raise InputError(f"write the filter {condition!r} as COLUMN=VALUE")
+        filters.setdefault(name, []).append(value)
+    return filters
 
 
 def unit_vectors(features: np.ndarray, device: str = "cpu") -> torch.Tensor:
@@ -45,19 +153,9 @@ def cosine_scores(queries: torch.Tensor, items: torch.Tensor) -> torch.Tensor:
     return (queries @ items.flatten(0, 1).T).unflatten(1, items.shape[:2]).amax(dim=2)
 
 
-def best_rows(scores: np.ndarray, k: int, groups: Sequence[str] | None = None) -> list[int]:
-    """The k best rows, ties in gallery order. Rows at -inf are left out, and a group gives only its best row."""
-    depth = k
-    while True:
-        depth = min(depth, len(scores))
-        threshold = np.partition(scores, -depth)[-depth] if depth else np.inf
-        candidates = np.flatnonzero((scores >= threshold) & (scores > -np.inf))
-        ranked = candidates[np.argsort(-scores[candidates], kind="stable")].tolist()
-        if groups is None:
-            return ranked[:k]
-        leaders: dict[str | int, int] = {}
-        for row in ranked:
-            leaders.setdefault(groups[row] or row, row)
-        if len(leaders) >= k or depth == len(scores):
-            return list(leaders.values())[:k]
-        depth *= 4
+def best_rows(scores: np.ndarray, k: int) -> list[int]:
+    """The positions of the k best scores, ties in order. Those at -inf are left out."""
+    k = min(k, len(scores))
+    threshold = np.partition(scores, -k)[-k] if k else np.inf
+    candidates = np.flatnonzero((scores >= threshold) & (scores > -np.inf))
+    return candidates[np.argsort(-scores[candidates], kind="stable")][:k].tolist()

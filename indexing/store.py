@@ -5,23 +5,30 @@ SQLite makes every batch durable and lets several processes write. A row's check
 
 import json
 import sqlite3
-import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from typing import TypeVar
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from indexing.cache import cache_dir
+from indexing.digests import digest
 from indexing.errors import InputError, check_version
 from indexing.progress import notice
+from indexing.sealed import sealed_file
 
 FORMAT = 1
+MAX_BYTES_IN_MEMORY = 2**26
+_MATRICES_KEPT = 6
 _KEYS_PER_QUERY = 900
-_MAX_BYTES_IN_MEMORY = 2**29
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _Result = TypeVar("_Result")
+
+
+class Damaged(Exception):
+    """Stored arrays were unreadable and have been dropped. Encode them again."""
 
 
 class VectorStore:
@@ -36,34 +43,61 @@ class VectorStore:
         ]
         self._run(lambda database: database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", rows))
 
-    def get(self, keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """A row for each key, and a mask of those that were found. Large results are memory-mapped."""
+    def has(self, keys: Sequence[str]) -> np.ndarray:
+        def look_up(database: sqlite3.Connection) -> Iterator[bool]:
+            for chunk, rows in _select(database, "key", keys):
+                yield from map({key for (key,) in rows}.__contains__, chunk)
 
-        def read(database: sqlite3.Connection) -> tuple[np.ndarray, np.ndarray]:
-            arrays, found = np.empty((len(keys), 0), np.float16), np.zeros(len(keys), bool)
-            cells = None
-            for row, layout, data in _intact_rows(database, keys):
-                if cells is None:
-                    dtype, shape = json.loads(layout)
-                    arrays = _allocate((len(keys), *shape), np.dtype(dtype))
-                    cells = memoryview(arrays).cast("B")  # type: ignore[arg-type]
-                cells[row * len(data) : (row + 1) * len(data)] = data
-                found[row] = True
-            return arrays, found
+        return self._run(lambda database: np.fromiter(look_up(database), bool, len(keys)))
 
-        return self._run(read)
+    def holds_intact(self, keys: Sequence[str]) -> bool:
+        with suppress(Damaged):
+            return bool(self.has(keys).all()) and len(self.get(keys)) == len(keys)
+        return False
 
-    def _run(self, work: Callable[[sqlite3.Connection], _Result], rebuilt: bool = False) -> _Result:
+    def get(self, keys: Sequence[str]) -> np.ndarray:
+        """A row for each key, all of which the store has. A large result is a memory-mapped file, kept for next time."""
+        (first,) = self._run(lambda database: list(self._chunks(database, keys[:1])))
+        if first.nbytes * len(keys) <= MAX_BYTES_IN_MEMORY:
+            return self._run(lambda database: np.concatenate(list(self._chunks(database, keys))))
+
+        def write(database: sqlite3.Connection, path: Path) -> None:
+            with path.open("wb") as file:
+                header = {"descr": first.dtype.str, "fortran_order": False, "shape": (len(keys), *first.shape[1:])}
+                np.lib.format.write_array_header_1_0(file, header)
+                file.writelines(chunk.data for chunk in self._chunks(database, keys, first.nbytes))
+
+        matrix = cache_dir("matrices", self.path.stem) / f"{digest(' '.join(keys).encode())}.npy"
+        sealed_file(matrix, lambda path: self._run(lambda database: write(database, path)), _MATRICES_KEPT)
+        return np.load(matrix, mmap_mode="c")
+
+    def _chunks(self, database: sqlite3.Connection, keys: Sequence[str], row_bytes: int = 1) -> Iterator[np.ndarray]:
+        lost: set[str] = set()
+        size = max(1, min(_KEYS_PER_QUERY, MAX_BYTES_IN_MEMORY // row_bytes))
+        for chunk, rows in _select(database, "key, layout, data, checksum", keys, size):
+            intact = {row[0]: row for row in rows if isinstance(row[2], bytes) and row[3] == _checksum(*row[:3])}
+            lost |= set(chunk) - intact.keys()
+            if not lost:
+                dtype, shape = json.loads(intact[chunk[0]][1])
+                yield np.frombuffer(b"".join(intact[key][2] for key in chunk), dtype).reshape(len(chunk), *shape)
+        if lost:
+            database.executemany("DELETE FROM vectors WHERE key = ?", [(key,) for key in lost])
+            database.commit()
+            notice(f"{len(lost)} vectors in {self.path} are damaged and will be encoded again")
+            raise Damaged
+
+    def _run(self, work: Callable[[sqlite3.Connection], _Result]) -> _Result:
         try:
             with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
+                database.text_factory = lambda text: text.decode(errors="replace")  # damage is the checksum's to find
                 self._prepare(database)
                 return work(database)
         except sqlite3.DatabaseError as error:
-            if rebuilt or getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGED:
+            if error.sqlite_errorcode & 0xFF not in _DAMAGED:
                 raise InputError(f"cannot use the index {self.path}: {error}") from error
         notice(f"The index {self.path} is damaged and will be rebuilt")
         self.path.unlink(missing_ok=True)
-        return self._run(work, rebuilt=True)
+        raise Damaged
 
     def _prepare(self, database: sqlite3.Connection) -> None:
         (version,) = database.execute("PRAGMA user_version").fetchone()
@@ -80,20 +114,10 @@ def _checksum(key: str, layout: str, data: bytes) -> int:
     return zlib.crc32(data, zlib.crc32(f"{key}{layout}".encode()))
 
 
-def _intact_rows(database: sqlite3.Connection, keys: Sequence[str]) -> Iterator[tuple[int, str, bytes]]:
-    for start in range(0, len(keys), _KEYS_PER_QUERY):
-        rows: dict[str, list[int]] = {}
-        for row, key in enumerate(keys[start : start + _KEYS_PER_QUERY], start):
-            rows.setdefault(key, []).append(row)
-        query = f"SELECT key, layout, data, checksum FROM vectors WHERE key IN ({','.join('?' * len(rows))})"
-        for key, layout, data, checksum in database.execute(query, list(rows)):
-            if isinstance(data, bytes) and checksum == _checksum(key, layout, data):
-                for row in rows[key]:
-                    yield row, layout, data
-
-
-def _allocate(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    if np.prod(shape) * dtype.itemsize <= _MAX_BYTES_IN_MEMORY:
-        return np.zeros(shape, dtype)
-    with tempfile.TemporaryFile(dir=cache_dir("scratch")) as backing:
-        return np.memmap(backing, dtype, "w+", shape=shape)
+def _select(
+    database: sqlite3.Connection, columns: str, keys: Sequence[str], size: int = _KEYS_PER_QUERY
+) -> Iterator[tuple[Sequence[str], list[Any]]]:
+    for start in range(0, len(keys), size):
+        chunk = keys[start : start + size]
+        query = f"SELECT {columns} FROM vectors WHERE key IN ({','.join('?' * len(chunk))})"
+        yield chunk, database.execute(query, chunk).fetchall()

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from indexing.errors import InputError, first_line
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 _DELIMITERS = (",", ";", "\t", "|")
 _ROWS_ABOVE_HEADER = 20
+_END = "\x03"
 
 Columns = Mapping[str, Sequence[str]]  # our name for a column -> the headers that mean it, most telling first
 
@@ -24,6 +25,7 @@ class Table:
     """Cells as trimmed text. Recognised columns go by our name for them, the others by their header."""
 
     columns: list[str]
+    headers: list[str]  # the same columns as the file spells them
     rows: list[dict[str, str]]
     lines: list[int]  # where each row is in the file, for messages
 
@@ -65,13 +67,17 @@ def relative_path(cell: str) -> Path:
 
 def read_table(path: Path, required: Columns, optional: Columns | None = None) -> Table:
     """Read CSV or Parquet. The header is the first row with every required column, whatever its letter case."""
-    for numbered in _readings(path):
-        for _, header in islice(numbered, _ROWS_ABOVE_HEADER):
-            columns = _name_columns(header, {**required, **(optional or {})})
-            if all(name in columns for name in required):
-                return _table(path, columns, numbered)
     wanted = "; ".join(" or ".join(headers) for headers in required.values())
-    raise InputError(f"{path} has no header row with the columns: {wanted}")
+    fault = InputError(f"{path} has no header row with the columns: {wanted}")
+    for numbered in _readings(path):
+        try:
+            top = ((row, _name_columns(row, {**required, **(optional or {})})) for _, row in numbered)
+            found = next((pair for pair in islice(top, _ROWS_ABOVE_HEADER) if required.keys() <= set(pair[1])), None)
+        except InputError as error:  # perhaps only because this delimiter is the wrong one
+            found, fault = None, error
+        if found:
+            return _table(path, *found, numbered)
+    raise fault
 
 
 def _readings(path: Path) -> Iterator[Iterator[tuple[int, list[str]]]]:
@@ -87,12 +93,19 @@ def _readings(path: Path) -> Iterator[Iterator[tuple[int, list[str]]]]:
 
 
 def _csv_rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    # A last line of our own shows whether a stray quote has swallowed the rest of the file.
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=delimiter, skipinitialspace=True)
+    line = 1
     try:
         for cells in reader:
-            yield reader.line_num, [cell.strip() for cell in cells]
+            if cells and cells[-1].endswith(_END):
+                if cells != [_END]:
+                    raise csv.Error("a quote is never closed")
+                return
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}") from error
+        raise InputError(f"{path}, line {line}: {error}") from error
 
 
 def _parquet_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -107,14 +120,14 @@ def _parquet_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
         yield number, ["" if cell is None else str(cell).strip() for cell in cells]
 
 
-def _plain(header: str) -> str:
+def plain_header(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.casefold())
 
 
 def _name_columns(header: list[str], known: Columns) -> list[str]:
-    plain, ours = [_plain(cell) for cell in header], {}
+    plain, ours = [plain_header(cell) for cell in header], {}
     for name, headers in known.items():
-        positions = (plain.index(_plain(wanted)) for wanted in headers if _plain(wanted) in plain)
+        positions = (plain.index(plain_header(wanted)) for wanted in headers if plain_header(wanted) in plain)
         if (position := next((at for at in positions if at not in ours), None)) is not None:
             ours[position] = name
     names: list[str] = []
@@ -124,8 +137,8 @@ def _name_columns(header: list[str], known: Columns) -> list[str]:
     return names
 
 
-def _table(path: Path, columns: list[str], numbered: Iterator[tuple[int, list[str]]]) -> Table:
-    table = Table([name for name in columns if name], [], [])
+def _table(path: Path, header: list[str], columns: list[str], numbered: Iterator[tuple[int, list[str]]]) -> Table:
+    table = Table([name for name in columns if name], list(compress(header, columns)), [], [])
     for number, cells in numbered:
         if any(cells[len(columns) :]):
             raise InputError(

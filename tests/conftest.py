@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -126,3 +127,22 @@ def page(browser):
     context.set_default_timeout(120_000)
     yield context.new_page()
     context.close()
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def tiny_sum(tmp_path_factory, tiny_backbone):
+    """The path of a checkpoint."""
+    from zoo.checkpoint import save_model
+    from zoo.compute import Compute
+    from zoo.model import build_model
+    from zoo.records import ModelRecord
+
+    folder = tmp_path_factory.mktemp("tiny-model")
+    save_model(build_model(ModelRecord("sum.tiny", "sum", backbone=tiny_backbone), Compute()), folder)
+    return str(folder)

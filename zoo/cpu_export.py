@@ -22,6 +22,7 @@ from zoo.runtime import Arrays, Infer, Runtime
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # the import itself would send analytics
 import openvino as ov
 import openvino.opset13 as ops
+import openvino.passes
 
 FORMAT = 1
 # Above the 0.99 that an index promises, since the probe is only a few inputs.
@@ -79,10 +80,16 @@ def _export(runtime: Runtime, folder: Path) -> dict[str, object]:
 
 
 def _convert(runtime: Runtime, probe: Arrays) -> ov.Model:
-    shapes = [[-1 if axis < runtime.free_axes else size for axis, size in enumerate(array.shape)] for array in probe]
+    """Pictures go through one at a time, so all their shapes are fixed, which OpenVINO runs faster."""
+    free_axes = 0 if probe[0].ndim == 4 else runtime.free_axes
+    examples = tuple(torch.from_numpy(array[: 2 if free_axes else 1]) for array in probe)
+    shapes = [ov.PartialShape([-1 if axis < free_axes else n for axis, n in enumerate(one.shape)]) for one in examples]
     with _silence(), torch.no_grad():
-        examples = tuple(torch.from_numpy(array[:2]) for array in probe)
-        return ov.convert_model(runtime.load(), example_input=examples, input=[ov.PartialShape(s) for s in shapes])
+        model = ov.convert_model(runtime.load(), example_input=examples, input=shapes)
+    passes = ov.passes.Manager()
+    passes.register_pass(ov.passes.ConstantFolding())  # turns the slices of a packed attention weight into constants
+    passes.run_passes(model)
+    return model
 
 
 @contextmanager

@@ -38,6 +38,7 @@ class ModelRecord:
     weights: str | None = None  # a checkpoint folder, an authors' file, or an hf:// address of either
     shelf: Literal["bundled", "authors", "user"] = "user"
     baseline: str | None = None  # the model to compare it with: the same, without the method
+    parameters: int = 0  # roughly, for a model whose files are not here yet
     licence: str = "unspecified"
     training_data: str = ""
     training: Mapping[str, Any] = field(default_factory=dict)  # the recipe and settings that made it

@@ -18,9 +18,11 @@ from indexing.errors import InputError
 from indexing.gallery import Gallery
 from indexing.index import Index, build_index
 from indexing.progress import notice
-from indexing.search import Searcher, best_rows
+from indexing.search import Filters, Searcher
 from zoo.composed import ComposedModel
 from zoo.image_encoder import ImageEncoder
+from zoo.model import load_model
+from zoo.records import ModelRecord
 
 MAX_TEXT_CHARACTERS = 20_000
 QUERY_BATCH = 64
@@ -46,18 +48,30 @@ class Hit:
     score: float
     columns: Mapping[str, str] = field(default_factory=dict)
 
+    def as_json(self) -> dict[str, Any]:
+        """The columns stand beside `id` and `score`; one that has such a name itself becomes `id_column`."""
+        columns = {name + "_column" * (name in ("id", "score")): value for name, value in self.columns.items()}
+        return {"id": self.id, "score": self.score, **columns}
+
+
+def load_image_model(model: str | Path | ModelRecord, device: str | None = None, exact: bool = False) -> ComposedModel:
+    loaded = load_model(model, device, exact)
+    if not isinstance(loaded, ComposedModel):
+        raise InputError(f"{loaded.record.name} ranks rooms, not images: use it with `rzoo rooms`")
+    return loaded
+
 
 class Retriever:
     """A model on a gallery, which is indexed if need be. Models with one gallery encoder share its index."""
 
     def __init__(self, model: ComposedModel, gallery: Gallery, index: Index | None = None) -> None:
-        if not isinstance(model, ComposedModel):
-            raise InputError(f"{model.record.name} ranks rooms, not images: use it with `rzoo rooms`")
         self.model, self._whole = model, gallery
         shared = _searchers.setdefault(gallery, {}) if index is None else {}
         key = model.gallery_encoder.fingerprint, model.compute.device
         if key not in shared:
-            shared[key] = Searcher(index or build_index(gallery, model.gallery_encoder), model.compute.device)
+            shared[key] = Searcher(
+                index or build_index(gallery, model.gallery_encoder), model.compute.device, exact=index is not None
+            )
         self._searcher = shared[key]
 
     @property
@@ -66,28 +80,28 @@ class Retriever:
         return self._searcher.gallery
 
     def search(
-        self, queries: Sequence[Query], k: int = 10, where: Mapping[str, str] | None = None, **options: Any
+        self, queries: Sequence[Query], k: int = 10, where: Filters | None = None, **options: Any
     ) -> list[list[Hit]]:
         """The k best items for each query, among those whose columns match `where`. The reference is left out."""
         if k < 1:
             raise InputError(f"the number of results must be at least 1, not {k}")
         gallery, results = self.gallery, []
-        allowed = self._searcher.matching(where) if where else None
         for start in range(0, len(queries), QUERY_BATCH):
             batch = [replace(query, text=self._cut(query.text)) for query in queries[start : start + QUERY_BATCH]]
             contents = [self._content(query) for query in batch]
-            vectors = self._vectors(batch, contents, options)
-            for content, scores in zip(contents, self._searcher.scores(vectors), strict=True):
-                scores[gallery.rows_by_digest.get(content or "", [])] = -np.inf
-                if allowed is not None:
-                    scores[~allowed] = -np.inf
-                rows = best_rows(scores, k, gallery.columns.get("group"))
-                results.append([Hit(gallery.ids[row], float(scores[row]), gallery.cells(row)) for row in rows])
+            left_out = [gallery.rows_with(content) if content else [] for content in contents]
+            for ranking in self._searcher.rank(self._vectors(batch, contents, options), k, left_out, where or {}):
+                results.append([Hit(gallery.ids[row], score, gallery.cells(row)) for row, score in ranking])
         return results
 
     def scores(self, queries: Sequence[Query], **options: Any) -> np.ndarray:
         """Exact scores [queries, items] with nothing left out, for evaluation. Pass about QUERY_BATCH at a time."""
         return self._searcher.scores(self._vectors(queries, [self._content(query) for query in queries], options))
+
+    def prepare(self) -> "Retriever":
+        """Do now what the first search of a large gallery would have to."""
+        self._searcher.shortlister()
+        return self
 
     def reference_features(self, query: Query) -> torch.Tensor:
         """What the model reads of a query's reference, as a batch of one."""
@@ -142,10 +156,8 @@ class Retriever:
     def _references(self, queries: Sequence[Query], contents: Sequence[str]) -> torch.Tensor:
         encoder, features = self.model.reference_encoder, {}
         if encoder.fingerprint == self.model.gallery_encoder.fingerprint:
-            indexed = self.gallery.rows_by_digest
-            features = {
-                content: self._searcher.features[indexed[content][0]] for content in contents if content in indexed
-            }
+            indexed = {content: self.gallery.rows_with(content) for content in contents}
+            features = {content: self._searcher.features[rows[0]] for content, rows in indexed.items() if rows}
         files = {
             content: query.image if query.item is None else self._whole.locate(self._whole.row(query.item))
             for query, content in zip(queries, contents, strict=True)

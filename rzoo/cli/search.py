@@ -27,22 +27,20 @@ def command(
     if queries and (image or text):
         raise InputError("give either --queries, or --image and --text")
     asked = _read_queries(queries) if queries else [_checked(image, text, "give --image, --text or both")]
-    if any("=" not in condition for condition in where or ()):
-        raise InputError("write --where as COLUMN=VALUE")
-    conditions = dict(condition.split("=", 1) for condition in where or ())
 
+    from indexing.search import parse_filters
     from indexing.sources import open_gallery
-    from zoo.model import load_model
     from zoo.registry import DEFAULT_IMAGE_MODEL, find_record
-    from zoo.retriever import QUERY_BATCH, Query, Retriever
+    from zoo.retriever import QUERY_BATCH, Query, Retriever, load_image_model
 
+    conditions = parse_filters(where or ())
     records = {name: find_record(name) for name in model or [DEFAULT_IMAGE_MODEL]}
     opened = open_gallery(gallery)
-    retrievers = {name: Retriever(load_model(record, device), opened) for name, record in records.items()}
+    retrievers = {name: Retriever(load_image_model(record, device), opened) for name, record in records.items()}
     for start in range(0, len(asked), QUERY_BATCH):
         batch = [Query(*query) for query in asked[start : start + QUERY_BATCH]]
         for answers in zip(*(retriever.search(batch, k, conditions) for retriever in retrievers.values()), strict=True):
-            rankings = ([{**hit.columns, "id": hit.id, "score": hit.score} for hit in hits] for hits in answers)
+            rankings = ([hit.as_json() for hit in hits] for hits in answers)
             print_rankings(dict(zip(retrievers, rankings, strict=True)), as_json)
 
 

@@ -7,27 +7,40 @@ from pathlib import Path
 os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 
 import gradio as gr
+from starlette.middleware import Middleware
 
-from indexing.images import MAX_FILE_BYTES
+from indexing.errors import InputError, first_line
+from rzoo.ui.guard import Guard
 from rzoo.ui.media import public_folder
 from rzoo.ui.offer import Offer
 from rzoo.ui.settings import DemoSettings
+from rzoo.ui.uploads import MAX_UPLOAD_BYTES, UPLOAD_LIFETIME_SECONDS, prepare_upload_folder
 
-UPLOAD_LIFETIME_SECONDS = 3600
 MAX_WAITING_REQUESTS = 64
+MAX_VISITORS_REMEMBERED = 1000
 TABS = ("compose", "rooms", "compare", "zoo")
+_MASTHEAD = "<h1>Retrieval Zoo</h1><p>The same query, with and without the method.</p>"
 
 
 def build_demo(settings: DemoSettings) -> gr.Blocks:
+    prepare_upload_folder()
     offer = Offer(settings)
     gr.set_static_paths([public_folder()])
-    with gr.Blocks(title="Retrieval Zoo", analytics_enabled=False, delete_cache=(600, UPLOAD_LIFETIME_SECONDS)) as demo:
-        gr.HTML("<h1>Retrieval Zoo</h1>", elem_id="masthead")
-        with gr.Tabs(elem_id="tabs"):
+    with gr.Blocks(
+        title="Retrieval Zoo", fill_width=True, analytics_enabled=False, delete_cache=(60, UPLOAD_LIFETIME_SECONDS)
+    ) as demo:
+        gr.HTML(_MASTHEAD, elem_id="masthead")
+        with gr.Tabs(selected=settings.tab, elem_id="tabs"):
             for tab in TABS:
                 if importlib.util.find_spec(f"rzoo.ui.{tab}") and tab in os.environ.get("RZOO_TABS", tab):
                     importlib.import_module(f"rzoo.ui.{tab}").add_tab(offer)
-    return demo.queue(max_size=MAX_WAITING_REQUESTS)
+    return demo.queue(max_size=MAX_WAITING_REQUESTS, api_open=False)  # no way round the queue
+
+
+def _theme() -> gr.themes.Base:
+    """A built-in theme, whose fonts are served from here, with enough contrast in its small print."""
+    theme = gr.themes.Default(primary_hue="teal", radius_size="lg")
+    return theme.set(body_text_color_subdued="*neutral_500", button_primary_background_fill="*primary_700")
 
 
 def launch(
@@ -35,14 +48,23 @@ def launch(
 ) -> gr.Blocks:
     """Serve on loopback, unless `host` or GRADIO_SERVER_NAME (which a Space sets) says otherwise."""
     demo = build_demo(settings)
-    demo.launch(
-        server_name=host,
-        server_port=port,
-        inbrowser=browser,
-        prevent_thread_lock=not block,
-        theme=gr.themes.Soft(primary_hue="teal"),
-        css_paths=sorted(Path(__file__).parent.glob("*.css")),
-        max_file_size=MAX_FILE_BYTES,
-        ssr_mode=False,
-    )
+    try:
+        demo.launch(
+            server_name=host,
+            server_port=port,
+            inbrowser=browser,
+            prevent_thread_lock=not block,
+            theme=_theme(),
+            css_paths=sorted(Path(__file__).parent.glob("*.css")),
+            max_file_size=MAX_UPLOAD_BYTES,
+            app_kwargs={"middleware": [Middleware(Guard)]},
+            state_session_capacity=MAX_VISITORS_REMEMBERED,
+            footer_links=["api"],
+            run_history=False,
+            enable_monitoring=False,
+            ssr_mode=False,
+            share=False,
+        )
+    except OSError as error:
+        raise InputError(f"cannot listen there; choose another --host or --port ({first_line(error)[:70]})") from error
     return demo

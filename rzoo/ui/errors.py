@@ -6,8 +6,10 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 import gradio as gr
+from pydantic import ValidationError
 
 from indexing.errors import InputError
+from rzoo.ui.uploads import without_upload_folder
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -21,6 +23,9 @@ def shows_errors(handler: Callable[_Arguments, _Result]) -> Callable[_Arguments,
         try:
             return handler(*arguments, **named)
         except InputError as error:
-            raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from None
+            message = without_upload_folder(str(error))
+        except ValidationError as error:  # an endpoint's argument of the wrong type
+            message = "; ".join(f"argument {fault['loc'][0]}: {fault['msg']}" for fault in error.errors()[:3])
+        raise gr.Error(html.escape(message, quote=False), print_exception=False)
 
     return guarded

@@ -1,15 +1,13 @@
 """Pictures for the page. Only what is written under `public_folder` is served, never a gallery's own files."""
 
-import os
 from pathlib import Path
 from urllib.parse import quote
 
 from indexing.cache import atomic_path, cache_dir
+from indexing.digests import file_digest
 from indexing.errors import InputError
 from indexing.gallery import Gallery
-from indexing.images import load_image
-
-THUMBNAIL_SIDE = 288
+from indexing.thumbnails import thumbnail_jpeg
 
 
 def public_folder(*parts: str) -> Path:
@@ -19,7 +17,7 @@ def public_folder(*parts: str) -> Path:
 
 def file_url(path: Path) -> str:
     """The page's address for a file under `public_folder`."""
-    return f"gradio_api/file={quote(os.fspath(path.as_posix()))}"
+    return f"gradio_api/file={quote(path.as_posix())}"
 
 
 def thumbnail(gallery: Gallery, row: int) -> Path:
@@ -27,12 +25,18 @@ def thumbnail(gallery: Gallery, row: int) -> Path:
     content = gallery.digests[row]
     path = public_folder("thumbnails", content[:2]) / f"{content}.jpg"
     if not path.exists():
-        image = load_image(gallery.locate(row), THUMBNAIL_SIDE)
-        image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-        image.info.clear()
         with atomic_path(path) as scratch:
-            image.save(scratch, quality=88)
+            scratch.write_bytes(thumbnail_jpeg(gallery.locate(row)))
     return path
+
+
+def shown_item(gallery: Gallery, file: Path) -> str | None:
+    """The gallery item that a file is, or is the thumbnail of."""
+    content = file_digest(file)
+    for row in gallery.rows_with(file.stem)[:1]:
+        if file_digest(thumbnail(gallery, row)) == content:
+            return gallery.ids[row]
+    return next((gallery.ids[row] for row in gallery.rows_with(content)), None)
 
 
 def thumbnail_url(gallery: Gallery, row: int) -> str:

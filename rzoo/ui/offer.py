@@ -7,7 +7,7 @@ from typing import Any
 
 from indexing.errors import InputError
 from rzoo.ui.settings import DemoSettings
-from zoo.model import load_model
+from rzoo.ui.spaces import load_for_demo
 from zoo.records import Kind, ModelRecord
 from zoo.registry import find_record, kind_of, records
 
@@ -40,5 +40,5 @@ class Offer:
             raise InputError(f"this demo has no model {name!r}")
         with self._loading[name]:
             if name not in self._models:
-                self._models[name] = load_model(self.records[name], self.settings.device)
+                self._models[name] = load_for_demo(self.records[name], self.settings.device)
         return self._models[name]

@@ -2,21 +2,26 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
 from indexing.errors import InputError
+from indexing.sources import BUILT_IN_GALLERIES
 
 
 @dataclass(frozen=True)
 class DemoSettings:
     """Each field is also the variable RZOO_<FIELD>; lists are separated by commas."""
 
-    galleries: tuple[str, ...] = ("openmoji",)
+    galleries: tuple[str, ...] = BUILT_IN_GALLERIES
     rooms: tuple[str, ...] = ("rooms",)
     models: tuple[str, ...] = ()  # checkpoints offered beside the zoo's
+    benchmarks: tuple[str, ...] = ()  # for the Compare tab, each "DATASET ROOT [split=S] [rankings=FILE]..."
+    tab: Literal["compose", "rooms", "compare", "zoo"] = "compose"  # the one that the page opens on
     device: str | None = None
+    single_column: bool = False  # one model's results, as a shop would show them
+    allow_checkpoints: bool = False  # whether the Zoo tab may load any path or Hub name: never on a public page
 
     @staticmethod
     def from_environment(**options: Any) -> "DemoSettings":

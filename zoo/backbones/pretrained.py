@@ -6,15 +6,15 @@ Once its runtimes are cached it answers without loading the PyTorch network at a
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 
-from indexing.cache import atomic_path, cache_dir, cached_json
+from indexing.cache import cache_dir, cached_json
 from indexing.digests import digest, digest_of
 from indexing.index import stored_features
+from indexing.sealed import sealed_file
 from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
 from zoo.backbones.source import find_source
 from zoo.compute import Compute
@@ -25,6 +25,7 @@ from zoo.runtime import Call, Runtime, weights_fingerprint
 _RECENT_TEXTS = 2048
 _TEXT_BATCH = 96
 _PROBE_TEXTS = ("a cat", "is dark blue with long sleeves instead of white", "two dogs run on a beach at night", "")
+_loading = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Facts:
 class Pretrained:
     def __init__(self, name: str, compute: Compute) -> None:
         self.source, self.compute = find_source(name), compute
+        self._network: DualEncoder | None = None
         kept = cached_json(
             cache_dir("backbones") / f"{digest_of(self.source.identity)}.json", lambda: asdict(Facts.of(self.network))
         )
@@ -58,9 +60,12 @@ class Pretrained:
         self._recent: OrderedDict[str, np.ndarray] = OrderedDict()
         self._lock = threading.Lock()
 
-    @cached_property
+    @property
     def network(self) -> DualEncoder:
-        return self.source.network().requires_grad_(False).eval().to(self.compute.device)
+        with _loading:
+            if self._network is None:
+                self._network = self.source.network().requires_grad_(False).eval().to(self.compute.device)
+        return self._network
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -124,11 +129,13 @@ class Pretrained:
     def _token_table(self) -> np.ndarray:
         """Memory-mapped, since a query reads a few of SigLIP 2's 256,000 rows."""
         path = cache_dir("backbones") / f"{self.facts.text_weights}.tokens.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(path, mmap_mode="r")
-        with atomic_path(path) as scratch:
-            np.save(scratch, self.network.token_table.weight.half().numpy())
+        sealed_file(path, lambda scratch: np.save(scratch, self.network.token_table.weight.half().numpy()))
         return np.load(path, mmap_mode="r")
 
 
-pretrained = cache(Pretrained)
+_shared = cache(Pretrained)
+
+
+def pretrained(name: str, compute: Compute) -> Pretrained:
+    with _loading:  # two threads must not each load a copy
+        return _shared(name, compute)

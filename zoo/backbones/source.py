@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from indexing.digests import digest_of, file_digests
-from indexing.hub import HubAddress, download
+from indexing.digests import digest_of
 from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
+from zoo.backbones.files import backbone_folder, folder_identity
 from zoo.backbones.transformers_clip import TransformersClip, transformers_tokenizer
-from zoo.records import BACKBONE_FILES
 
 
 @dataclass(frozen=True)
@@ -27,14 +25,8 @@ def find_source(name: str | Mapping[str, Any]) -> Source:
     if name.startswith("open_clip:"):
         architecture, _, tag = name.removeprefix("open_clip:").partition("/")
         return _open_clip(architecture, tag, name)
-    folder = Path(name).expanduser()
-    if not folder.is_dir():
-        address = HubAddress.parse(f"hf://{name.removeprefix('hf://')}")
-        folder = download(address, BACKBONE_FILES)
-        if not any(folder.glob("*.safetensors")):
-            folder = download(address, (*BACKBONE_FILES, "*pytorch_model*.bin"))
-    files = sorted(file for file in folder.iterdir() if file.suffix in (".json", ".safetensors", ".bin"))
-    identity = digest_of([str(found) for found in file_digests(files, str(folder))])
+    folder = backbone_folder(name)
+    identity = folder_identity(folder)
     if (folder / "open_clip_config.json").exists() and not (folder / "preprocessor_config.json").exists():
         return _open_clip(f"local-dir:{folder}", None, identity)
     return Source(lambda: TransformersClip(folder), lambda: transformers_tokenizer(folder), identity)
