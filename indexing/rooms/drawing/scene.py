@@ -18,6 +18,7 @@ from indexing.rooms.scans.cloud import DISCS, Cloud, read_scan
 _HEADROOM = 2.15  # metres; a cutaway shows nothing above, so that a ceiling cannot hide the room
 _WALL_DEPTH = 0.3
 _SECTORS = 72
+_SURFACE_POINTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class FurnitureScene:
     def surface(self) -> tuple[np.ndarray, np.ndarray]:
         """Points spread over the room, and which of them belong to its walls."""
         mesh = self.furnished.see_through()
-        chosen, weights = sample_triangles(triangle_areas(mesh.triangles), 8000)
+        chosen, weights = sample_triangles(triangle_areas(mesh.triangles), _SURFACE_POINTS)
         walls = np.array([thing.label == "wall" for thing in self.furnished.things])
         return np.einsum("nc,ncd->nd", weights, mesh.triangles[chosen]), walls[mesh.owners[chosen]]
 
@@ -76,12 +77,11 @@ class ScanScene:
         return (height < _HEADROOM) | ((np.abs(self.cloud.normals[:, 2]) < 0.3) & (height < _HEADROOM + 0.3))
 
     def surface(self) -> tuple[np.ndarray, np.ndarray]:
-        step = len(self.walls) // 8000 + 1
+        step = len(self.walls) // _SURFACE_POINTS + 1
         return self.cloud.xyz[::step], self.walls[::step]
 
     def view(self, camera: Camera) -> Image.Image:
-        from_behind = np.einsum("ij,ij->i", self.inwards, camera.eye.astype(np.float32) - self.cloud.xyz) < 0
-        return draw_cloud(self.cloud, camera, ~(self.walls & from_behind))
+        return draw_cloud(self.cloud, camera)
 
     def cutaway(self, direction: np.ndarray, width: int, height: int) -> Image.Image:
         level = unit(direction * (1, 1, 0))

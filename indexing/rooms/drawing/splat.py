@@ -12,7 +12,7 @@ _SHARPNESS = 6.0  # of the Gaussian across a disc: the nearest point's colour wi
 _LARGEST = 14.0  # pixels of radius, which bounds the work for a sparse cloud seen from close by
 
 
-def draw_cloud(cloud: Cloud, camera: Camera, shown: np.ndarray) -> Image.Image:
+def draw_cloud(cloud: Cloud, camera: Camera, shown: np.ndarray | bool = True) -> Image.Image:
     """An RGBA picture of the `shown` points, clear where nothing is seen."""
     width, height = camera.width, camera.height
     across, down, depth = camera.project(cloud.xyz).T

@@ -2,14 +2,16 @@
 
 import numpy as np
 from PIL import Image
+from scipy.spatial import KDTree
 
 from indexing.rooms.drawing.camera import Camera
 from indexing.rooms.drawing.mesh import unit
 from indexing.rooms.drawing.scene import FurnitureScene, ScanScene
 
 _CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
-# How many views, metres from what they look at, degrees of view, metres of eye height
-_SHOTS = ((8, 2.7, 68, 1.65), (12, 1.8, 58, 1.55))
+# How many views, the best distance to what they look at, and half the width that they take in there (metres)
+_SHOTS = ((8, 2.7, 1.8), (12, 1.8, 1.0))
+_EYE_HEIGHT = 1.6
 
 
 def render_views(scene: FurnitureScene | ScanScene, side: int) -> list[Image.Image]:
@@ -21,20 +23,49 @@ def render_views(scene: FurnitureScene | ScanScene, side: int) -> list[Image.Ima
 
 
 def _cameras(points: np.ndarray, walls: np.ndarray, side: int) -> list[Camera]:
-    low, high = np.percentile(points, (1, 99), axis=0)
-    middle, height = (low + high) / 2, points[:, 2] - low[2]
+    """Each part of the room is seen from the standing place that shows the most of it and has been used least."""
+    floor = np.percentile(points[:, 2], 1)
+    height = points[:, 2] - floor
     # Furniture draws the eye more than walls do, and floor and ceiling hardly at all.
     interest = np.where(walls, 0.3, 1) * ((height > 0.2) & (height < 2)) + 1e-4
-    cameras = []
-    for count, distance, field, eye_height in _SHOTS:
-        for number, target in enumerate(_spread(points, interest, count)):
-            turn = 0.35 * (-1) ** number  # radians: an oblique view shows more of a shape than a frontal one
-            angle = np.arctan2(*(middle - target)[1::-1]) + turn
-            target[2] = min(target[2], low[2] + 1.3)
-            back = unit(np.array([np.cos(angle), np.sin(angle), 0])) * distance
-            eye = np.array([*(target + back)[:2], low[2] + eye_height])
-            cameras.append(Camera(eye, target, field, side, side, near=0.4 * distance))
+    eyes, merit = _standing_places(points, floor)
+    visible = np.stack([_visible(points - eye) for eye in eyes]).astype(np.float32)
+    cameras: list[Camera] = []
+    for count, distance, half_width in _SHOTS:
+        for target in _spread(points[::3], interest[::3], count):
+            target[2] = min(target[2], floor + 1.2)
+            nearby = interest * np.exp(-2 * ((points - target) ** 2).sum(1) / half_width**2)
+            reach = np.linalg.norm((eyes - target)[:, :2], axis=1) + 1e-3
+            worth = merit * (visible @ nearby.astype(np.float32) + 1e-9) * np.exp(-2 * np.log(reach / distance) ** 2)
+            for earlier in cameras:
+                alike = np.maximum(unit(target - eyes) @ earlier.axes[2], 0) ** 8
+                worth *= 1 - 0.7 * alike * np.exp(-((eyes - earlier.eye) ** 2).sum(1))
+            eye = eyes[worth.argmax()]
+            field = np.degrees(2 * np.arctan(half_width / np.linalg.norm(eye - target))).clip(40, 88)
+            cameras.append(Camera(eye, target, float(field), side, side, near=0.35))
     return cameras
+
+
+def _standing_places(points: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """A grid of eyes and their merit. Those outside the room or inside furniture are a last resort."""
+    low, high = np.percentile(points[:, :2], (1, 99), axis=0)
+    shares = np.array([-0.3, *np.linspace(0.09, 0.91, 8), 1.3])
+    grid = np.stack(np.meshgrid(shares, shares), -1).reshape(-1, 2) * np.maximum(high - low, 1) + low
+    eyes = np.column_stack([grid, np.full(len(grid), floor + _EYE_HEIGHT)])
+    below = points[points[:, 2] < floor + 1.2, :2]
+    over_the_room = KDTree(below).query(grid)[0] < 0.25
+    clear = KDTree(points).query(eyes)[0] > 0.28
+    return eyes, np.where(over_the_room & clear, 1, 0.02)
+
+
+def _visible(offsets: np.ndarray) -> np.ndarray:
+    """Which points are the nearest, or nearly, in their cell of a coarse panorama."""
+    x, y, z = offsets.T.astype(np.float32)
+    reach = np.sqrt(x * x + y * y + z * z) + 1e-6
+    cell = ((np.arctan2(y, x) + 3.2) * 8).astype(int) * 32 + ((np.arcsin(z / reach) + 1.6) * 8).astype(int)
+    nearest = np.full(64 * 32, np.inf, np.float32)
+    np.minimum.at(nearest, cell, reach)
+    return reach < 1.1 * nearest[cell] + 0.15
 
 
 def _spread(points: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:

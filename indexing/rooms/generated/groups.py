@@ -26,7 +26,8 @@ def ornaments(plan: Plan, surface: Piece | None, *labels: str) -> None:
 
 
 def openings(plan: Plan, windows: int, curtains: float = 0) -> None:
-    plan.at_wall(plan.new("door"), clear=0.7)
+    if not any(plan.at_wall(plan.new("door"), clear=clear) for clear in (0.7, 0.7, 0.4)):
+        plan.at_wall(plan.new("door", 0.7), clear=0.3)
     dressed = plan.chance(curtains)
     for _ in range(windows):
         window = plan.at_wall(plan.new("window"), z=1.02, clear=0.3)
@@ -111,10 +112,10 @@ def kitchen_run(plan: Plan, wall: int, units: list[str]) -> None:
     last = None
     for unit in units:
         piece = plan.new("kitchen cabinets", plan.rng.uniform(0.8, 1.1)) if unit in ("sink", "top") else plan.new(unit)
-        side = 1 if wall == 1 else -1
-        last = plan.beside(last, piece, side, gap=0) if last else plan.at_wall(piece, 0, 0.7, wall, along=0)
-        if last is None:
-            return
+        side = 1 if last and last.facing in (1, 2) else -1
+        last = plan.beside(last, piece, side, gap=0) if last else plan.at_wall(piece, 0, 0.7, wall, 0.38 * (1 - wall))
+        if not (last := last or plan.at_wall(piece, clear=0.7)):  # what the wall has no room for stands elsewhere
+            continue
         plan.keep_clear(last, 0.7)
         if piece.label != "kitchen cabinets":
             continue

@@ -10,6 +10,7 @@ from zoo.rooms.dialogue import split_sentences
 _PASSAGE_WORDS = 48  # about 60 tokens
 _WORD = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|[.,;:!?()\n/]")
 _DENIALS = frozenset({"no", "without"})
+_LONG_DENIAL = re.compile(r"\b(?:there (?:is|are|was|were)(?:n'?t| not)|do(?:es)?(?:n'?t| not) (?:have|see|contain))\b")
 _BETWEEN_THINGS = frozenset(
     """
     a an the this that these those it its it's they them their there there's here i i'm me my we us you your you're
@@ -30,7 +31,7 @@ _BETWEEN_THINGS = frozenset(
     tucked leaning pointing pointed appears appear contains containing holds holding made shaped colored coloured
     color colour shape please yes yeah yep ok okay think remember believe maybe probably really actually well
     itself yourself straight ahead forward immediate
-    able make makes clearly visible approximately roughly focus image scene section possible
+    able make makes sure clearly visible approximately roughly focus image scene section possible
     """.split()  # noqa: SIM905 (a list of 300 quoted words is harder to read)
 )
 
@@ -40,7 +41,7 @@ def split_phrases(text: str) -> tuple[list[str], list[str]]:
     named: dict[str, bool] = {}
     words: list[str] = []
     denied = False
-    for token in [*_WORD.findall(text.lower().replace("\u2019", "'")), "."]:
+    for token in [*_WORD.findall(_LONG_DENIAL.sub("no", text.lower().replace("\u2019", "'"))), "."]:
         if len(token) > 1 and token not in _BETWEEN_THINGS and token not in _DENIALS:
             words.append(token)
             continue
