@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +12,22 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.state import AcceleratorState
-from accelerate.utils import DistributedDataParallelKwargs
+from accelerate.utils import DistributedDataParallelKwargs, InitProcessGroupKwargs, broadcast_object_list
 
 from indexing.digests import digest_of
 from indexing.errors import InputError
 from indexing.progress import notice, progress
 from training.optimiser import build_optimiser, learning_rate
 from training.recipe import Settings
-from training.run_state import STATE, RunState, check_same_settings
+from training.run_state import STATE, RunState, check_same_run
 from training.task import Batch, Task
 from zoo.checkpoint import CARD, CONFIG, WEIGHTS, read_record, save_model
 from zoo.compute import Compute
 
 # Settings that may differ when a run resumes, since the result does not depend on them.
 _INCIDENTAL = ("out", "device", "tracker", "save_seconds")
+_PATIENCE = timedelta(hours=24)  # the other processes wait while the main one encodes a data set or validates
+_SAVING_SHARE = 0.05  # of a run's time, at most
 
 
 def train(build_task: Callable[[Compute], Task], settings: Settings) -> Path:
@@ -34,18 +37,23 @@ def train(build_task: Callable[[Compute], Task], settings: Settings) -> Path:
     """
     if (out := settings.out) is None:
         raise InputError("give --out, the folder for the run")
-    identity = {key: _portable(value) for key, value in settings.as_json().items() if key not in _INCIDENTAL}
+    given = {key: value for key, value in settings.as_json().items() if key not in _INCIDENTAL}
+    identity = {key: _portable(value) for key, value in given.items()}
+    files = digest_of({key: value for key, value in given.items() if value != identity[key]})
     if (out / CONFIG).exists():
-        check_same_settings(out, dict(read_record(out).training.get("settings", {})), identity)
+        check_same_run(out, read_record(out).training, identity, files)
+        (out / STATE).unlink(missing_ok=True)
         notice(f"{out} is already trained")
         return out
     if not (out / STATE).exists() and ((out / CARD).exists() or (out / WEIGHTS).exists()):
         raise InputError(f"{out} holds a {CARD} or {WEIGHTS} that the run would replace: choose another --out")
-    state = RunState.open(out, identity)
+    state = RunState.open(out, identity, files)
+    out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made should fail before the work, not after
     accelerator = _accelerator(settings, out)
     torch.manual_seed(settings.seed)
     with accelerator.local_main_process_first():  # the others then find its frozen features cached
-        task = build_task(Compute.choose(settings.device or str(accelerator.device)))
+        device = "cpu" if accelerator.device.type == "cpu" else settings.device or str(accelerator.device)
+        task = build_task(Compute.choose(device))
     _Run(task, settings, accelerator, state, out).finish()
     return out
 
@@ -72,7 +80,10 @@ def _accelerator(settings: Settings, out: Path) -> Accelerator:
             device_placement=False,
             log_with=settings.tracker,
             project_dir=out,
-            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+            kwargs_handlers=[
+                DistributedDataParallelKwargs(find_unused_parameters=True),
+                InitProcessGroupKwargs(backend=None, timeout=_PATIENCE),
+            ],
         )
     except ValueError as error:
         raise InputError(str(error)) from error
@@ -91,6 +102,9 @@ class _Run:
         self.steps_per_epoch = len(task) // self.batch_size  # the last partial batch is dropped
         self.total_steps = min(self.steps_per_epoch * settings.epochs, settings.max_steps or 2**62)
         self.optimiser = build_optimiser(task, settings)
+        if state.step and state.examples != len(task):
+            raise InputError(f"{out} holds a run on {state.examples} examples, not {len(task)}: choose another --out")
+        state.examples = len(task)
         if state.step:
             notice(f"Resuming {out} at step {state.step}")
             task.load_state_dict(state.weights, strict=False)
@@ -100,7 +114,7 @@ class _Run:
         self.prepared_task, self.prepared_optimiser = accelerator.prepare(task, self.optimiser)
 
     def finish(self) -> None:
-        state, saved = self.state, time.monotonic()
+        state, due = self.state, time.monotonic() + self.settings.save_seconds
         self.accelerator.init_trackers("logs", {key: str(value) for key, value in state.settings.items()})
         self.task.train()
         with progress(f"Training {self.out.name}", self.total_steps, state.step) as advance:
@@ -108,13 +122,15 @@ class _Run:
                 self._learn(batch)
                 if state.step % self.steps_per_epoch == 0 or state.step == self.total_steps:
                     self._end_epoch()
-                if time.monotonic() - saved >= self.settings.save_seconds:
+                if (start := time.monotonic()) >= due:
                     self._save_state()
-                    saved = time.monotonic()
+                    if seconds := self.settings.save_seconds:  # a large model's state takes long to write
+                        due = start + max(seconds, (time.monotonic() - start) / _SAVING_SHARE)
                 advance(1)
         self._save_state()
         self.task.load_state_dict(state.best_weights, strict=False)
         self.task.eval()
+        self.task.finish(state.best_scores)
         if self.accelerator.is_main_process:
             self._save_checkpoint()
         self.accelerator.wait_for_everyone()
@@ -154,20 +170,23 @@ class _Run:
 
     def _end_epoch(self) -> None:
         state = self.state
-        self.task.eval()
-        with torch.no_grad():
-            scores = {name: float(score) for name, score in self.task.validate().items()}
-        self.task.train()
+        scores: dict[str, float] = {}
+        if self.accelerator.is_main_process:
+            self.task.eval()
+            with torch.no_grad():
+                scores = {name: float(score) for name, score in self.task.validate().items()}
+            self.task.train()
+        (scores,) = broadcast_object_list([scores])
         state.history.append({"loss": float(np.mean(state.losses)), **scores})
         state.losses = []
         if scores:
             self.accelerator.log(scores, step=state.step)
             if self.accelerator.is_main_process:
-                notice(
-                    f"Epoch {len(state.history)}: " + ", ".join(f"{k} {v:.3f}" for k, v in state.history[-1].items())
-                )
-            if state.best_score is None or next(iter(scores.values())) > state.best_score:
-                state.best_score, state.best_weights = next(iter(scores.values())), self._weights()
+                figures = ", ".join(f"{name} {value:.3f}" for name, value in state.history[-1].items())
+                notice(f"Epoch {len(state.history)}: {figures}")
+            deciding = next(iter(scores))
+            if scores[deciding] > state.best_scores.get(deciding, -math.inf):
+                state.best_scores, state.best_weights = scores, self._weights()
 
     def _weights(self) -> dict[str, torch.Tensor]:
         """A copy of what training changes."""
@@ -184,8 +203,8 @@ class _Run:
 
     def _save_checkpoint(self) -> None:
         model, state = self.task.model, self.state
-        facts = {"settings": state.settings, "steps": state.step, "epochs": state.history}
-        name = self.settings.name or f"{model.record.architecture}.{self.out.resolve().name}"
+        facts = {"settings": state.settings, "files": state.files, "steps": state.step, "epochs": state.history}
+        name = self.settings.name or f"{model.record.architecture}.{self.out.resolve().name.replace('.', '-')}"
         model.record = replace(model.record, name=name, training={**model.record.training, **facts})
         save_model(model, self.out, self.settings.half)
         (self.out / STATE).unlink()

@@ -9,12 +9,14 @@ from dataclasses import asdict, dataclass, field
 from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 
 import training
 from indexing.errors import InputError
+
+_Beta = Annotated[float, Field(ge=0, lt=1)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,19 +26,19 @@ class Settings:
     data: Path | None = None
     out: Path | None = None  # the run's folder, which ends up a checkpoint; runs/<recipe> by default
     name: str = ""  # the model's name; <architecture>.<folder name> by default
-    epochs: int = 10
-    max_steps: int | None = None
-    batch_size: int = 256  # over all processes
-    lr: float = 1e-4
-    betas: tuple[float, float] = (0.9, 0.999)
-    eps: float = 1e-8
-    weight_decay: float = 0.01
+    epochs: PositiveInt = 10
+    max_steps: PositiveInt | None = None
+    batch_size: PositiveInt = 256  # over all processes
+    lr: NonNegativeFloat = 1e-4
+    betas: tuple[_Beta, _Beta] = (0.9, 0.999)
+    eps: NonNegativeFloat = 1e-8
+    weight_decay: NonNegativeFloat = 0.01
     decay_biases: bool = True
     schedule: Literal["constant", "cosine", "one-cycle", "step"] = "constant"
-    warmup_steps: int = 0
+    warmup_steps: NonNegativeInt = 0
     decay_epoch: int = 10  # where the step schedule divides the rate by ten
-    clip_norm: float | None = None
-    seed: int = 42
+    clip_norm: PositiveFloat | None = None
+    seed: NonNegativeInt = 42
     precision: Literal["auto", "no", "fp16", "bf16"] = "auto"  # auto: mixed on a GPU, full on a CPU
     device: str | None = None
     tracker: str | None = None  # tensorboard, wandb or any other that accelerate knows

@@ -44,8 +44,11 @@ class Task(nn.Module, ABC):
         return random.permutation(len(self))
 
     def validate(self) -> dict[str, float]:
-        """Scores after an epoch. The loop keeps the weights with the highest first score, or else the last."""
+        """Scores after an epoch, from the main process alone. The weights with the highest first score are kept."""
         return {}
+
+    def finish(self, scores: dict[str, float]) -> None:
+        """The last word on the model before it is saved. `scores` are those of the epoch that was kept."""
 
     def rate_factors(self) -> dict[str, float]:
         """Multiples of the learning rate, by the start of a parameter's name in the task."""

@@ -42,7 +42,7 @@ class TokenModel(ComposedModel):
         return []
 
     def untie(self) -> None:
-        """Give the query side its own copy of any layers that it shares with the gallery, so that it can learn alone."""
+        """Give the query side its own copy of the layers that it shares with the gallery, so it can learn alone."""
         self.record = replace(self.record, config={**self.record.config, "untied": True})
 
     def gallery_features(self, pixels: torch.Tensor) -> torch.Tensor:

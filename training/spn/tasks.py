@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from torch.nn.functional import normalize
 
 from indexing.errors import InputError
 from indexing.search import unit_vectors
+from training.spn.features import SomeRows
 from training.spn.losses import Replaced, bank_loss, in_batch_loss, sample_negatives
 from training.task import Batch, Task, gather
 from zoo.composed import ComposedModel
@@ -42,14 +44,17 @@ class TripletTask(Task):
         model: ComposedModel,
         triplets: Triplets,
         features: np.ndarray,
-        reference_features: np.ndarray | None = None,
+        reference_features: np.ndarray | SomeRows | None = None,
         *,
         tau: float,
         learn_tau: bool = False,
+        dropout: bool = True,
         validate: Callable[[], dict[str, float]] = dict,
+        finish: Callable[[dict[str, float]], object] = dict,
     ) -> None:
         super().__init__(model)
-        self.triplets, self.features, self._validate = triplets, features, validate
+        self.triplets, self.features, self.dropout = triplets, features, dropout
+        self._validate, self._finish = validate, finish
         self.reference_features = features if reference_features is None else reference_features
         self._tau = nn.Parameter(self.tensor(np.array(tau, np.float32)), requires_grad=learn_tau)
         model.prepare_texts([text for texts in triplets.wordings for text in texts])
@@ -64,6 +69,12 @@ class TripletTask(Task):
     def validate(self) -> dict[str, float]:
         return self._validate()
 
+    def finish(self, scores: dict[str, float]) -> None:
+        self._finish(scores)
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and self.dropout)
+
     def references(self, rows: np.ndarray) -> torch.Tensor:
         return self.tensor(self.reference_features[self.triplets.references[rows]]).float()
 
@@ -74,10 +85,10 @@ class TripletTask(Task):
 class InBatchTask(TripletTask):
     """Stage 1 on frozen image features: the other triplets of the batch, in every process, are the negatives."""
 
-    def __init__(self, *arguments: object, negative_type: int = Replaced.TARGET, **options: object) -> None:
+    def __init__(self, *arguments: Any, negative_type: int = Replaced.TARGET, **options: Any) -> None:
         if not 1 <= negative_type <= 15:
             raise InputError(f"the negative type must be from 1 to 15, not {negative_type}")
-        super().__init__(*arguments, **options)  # type: ignore[arg-type]
+        super().__init__(*arguments, **options)
         self.negative_type = negative_type
 
     def forward(self, batch: Batch) -> torch.Tensor:
@@ -89,8 +100,12 @@ class InBatchTask(TripletTask):
         return self.references(rows), self.tensor(self.features[self.triplets.targets[rows]]).float()
 
     def loss(self, batch: Batch, references: torch.Tensor, texts: list[str], targets: torch.Tensor) -> torch.Tensor:
+        return self.contrast(batch, self.model.compose(references, texts), references, texts, targets)
+
+    def contrast(
+        self, batch: Batch, queries: torch.Tensor, references: torch.Tensor, texts: list[str], targets: torch.Tensor
+    ) -> torch.Tensor:
         recompose = partial(self._recompose, batch, references, texts)
-        queries = self.model.compose(references, texts)
         return in_batch_loss(queries, targets, self.tau, batch.offset, self.negative_type, recompose)
 
     def _recompose(self, batch: Batch, references: torch.Tensor, texts: list[str], part: Replaced) -> torch.Tensor:
@@ -112,10 +127,10 @@ class BankTask(TripletTask):
     Rows that no triplet names are extra negatives. The bank stays on the device, and no image is read.
     """
 
-    def __init__(self, *arguments: object, negatives: int | None = None, **options: object) -> None:
+    def __init__(self, *arguments: Any, negatives: int | None = None, **options: Any) -> None:
         if negatives is not None and negatives < 1:
             raise InputError(f"the number of sampled negatives must be at least 1, not {negatives}")
-        super().__init__(*arguments, **options)  # type: ignore[arg-type]
+        super().__init__(*arguments, **options)
         self.negatives, self.bank = negatives, unit_vectors(self.features, self.model.compute.device)
 
     def forward(self, batch: Batch) -> torch.Tensor:

@@ -143,9 +143,10 @@ class Backbone(nn.Module):
         """Each distinct text once. A causal tower never sees padding, so texts of like length run together, cut."""
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         ids, ends = self.tokenizer(list(rows))
-        embeddings, bands = self.embed(ids), ends // _LENGTH_STEP
+        lengths = ends + 1 if self.tokenizer.causal else np.full_like(ends, ids.shape[1])
+        embeddings, bands = self.embed(ids), (lengths - 1) // _LENGTH_STEP
         groups = [np.flatnonzero(bands == band) for band in np.unique(bands)]
-        parts = [self.encode_embeddings(embeddings[group, : ends[group].max() + 1], ends[group]) for group in groups]
+        parts = [self.encode_embeddings(embeddings[group, : lengths[group].max()], ends[group]) for group in groups]
         places = np.argsort(np.concatenate(groups))
         return torch.cat(parts).index_select(0, self._tensor(places[[rows[text] for text in texts]]))
 

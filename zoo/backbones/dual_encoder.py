@@ -22,6 +22,7 @@ class Tokenizer:
     pad: int
     length: int
     causal: bool  # CLIP reads its end token and ignores the padding; SigLIP reads the last of all positions
+    reads_end: bool = False  # MobileCLIP sees its padding, as SigLIP does, yet reads its end token
 
     @property
     def room(self) -> int:
@@ -33,7 +34,8 @@ class Tokenizer:
         framed = [[*self.start, *row[: self.room], self.end] for row in rows]
         length = max(map(len, framed)) if self.causal and trim else self.length
         ids = np.array([row + [self.pad] * (length - len(row)) for row in framed], np.int64)
-        return ids, np.array([len(row) - 1 if self.causal else length - 1 for row in framed], np.int64)
+        at_end = self.causal or self.reads_end
+        return ids, np.array([len(row) - 1 if at_end else length - 1 for row in framed], np.int64)
 
     def __call__(self, texts: Sequence[str], trim: bool = True) -> tuple[np.ndarray, np.ndarray]:
         return self.frame([self.split(text) for text in texts], trim)

@@ -1,6 +1,7 @@
 """CLIP and SigLIP as open_clip implements them."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import open_clip
@@ -12,24 +13,42 @@ from indexing.errors import InputError, first_line
 from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
 from zoo.preprocess import Preprocess
 
+_PROBE_TEXTS = ["a cat", "two dogs run on a beach at night"]
+
 
 def open_clip_tokenizer(name: str | Mapping[str, Any]) -> Tokenizer:
-    if isinstance(name, str):
-        native = open_clip.get_tokenizer(name)
-    else:
-        native = open_clip.tokenizer.SimpleTokenizer(context_length=name["text_cfg"].get("context_length", 77))
+    native, text = _native_tokenizer(name), _text_settings(name)
+    reads_end = text.get("pool_type", "argmax") != "last"
+    framing = {"length": native.context_length, "causal": reads_end and not text.get("no_causal_mask")}
     if isinstance(native, open_clip.tokenizer.SimpleTokenizer):
-        return Tokenizer(native.encode, (native.sot_token_id,), native.eot_token_id, 0, native.context_length, True)
+        return Tokenizer(native.encode, (native.sot_token_id,), native.eot_token_id, 0, **framing, reads_end=reads_end)
     inner = native.tokenizer
     *start, end = inner("").input_ids
     return Tokenizer(
-        lambda text: inner(native.clean_fn(text), add_special_tokens=False).input_ids,
+        lambda words: inner(native.clean_fn(words), add_special_tokens=False, split_special_tokens=True).input_ids,
         tuple(start),
-        end,
+        inner.pad_token_id if native.strip_sep_token else end,
         inner.pad_token_id,
-        native.context_length,
-        causal=False,
+        **framing,
+        reads_end=reads_end,
     )
+
+
+def _text_settings(name: str | Mapping[str, Any]) -> Mapping[str, Any]:
+    return ((open_clip.get_model_config(name) if isinstance(name, str) else name) or {}).get("text_cfg", {})
+
+
+def _native_tokenizer(name: str | Mapping[str, Any]) -> Any:
+    text = _text_settings(name)
+    if not text.keys() & {"hf_tokenizer_name", "tokenizer_kwargs", "tokenizer_type"}:
+        return _clip_tokenizer(context_length=text.get("context_length", 77))
+    try:
+        return open_clip.get_tokenizer(name)
+    except (OSError, ValueError, ImportError) as error:
+        raise InputError(f"cannot load the tokenizer of {name}: {first_line(error)}") from error
+
+
+_clip_tokenizer = cache(open_clip.tokenizer.SimpleTokenizer)
 
 
 class OpenClip(DualEncoder):
@@ -51,8 +70,7 @@ class OpenClip(DualEncoder):
         self.model = model
         if not hasattr(self._text, "ln_final") or getattr(self._text, "cls_emb", None) is not None:
             raise InputError(f"the text tower of {name} is neither CLIP's nor SigLIP's")
-        projection = self._text.text_projection
-        self.width = projection.out_features if isinstance(projection, nn.Linear) else projection.shape[1]
+        self.width = self.project_text(torch.zeros(1, self.token_table.embedding_dim)).shape[1]
         quick = any(isinstance(module, open_clip.transformer.QuickGELU) for module in model.modules())
         self.variant = "quick_gelu" if quick else "gelu"
         settings = open_clip.get_model_preprocess_cfg(model)
@@ -65,6 +83,15 @@ class OpenClip(DualEncoder):
             settings.get("resize_mode") == "squash",
             int(Image.Resampling[settings.get("interpolation", "bicubic").upper()]),
         )
+        if isinstance(name, str) and not self._agrees_with_open_clip(name):
+            raise InputError(f"the text tower of {name} pads or pools in a way that is neither CLIP's nor SigLIP's")
+
+    @torch.no_grad()
+    def _agrees_with_open_clip(self, name: str) -> bool:
+        """open_clip has many variants, and one that is run wrongly gives plausible vectors and no error."""
+        ids, ends = map(torch.from_numpy, open_clip_tokenizer(name)(_PROBE_TEXTS))
+        expected = self.eval().model.encode_text(_native_tokenizer(name)(_PROBE_TEXTS))
+        return torch.allclose(self.text_features(self.token_table(ids), ends), expected, rtol=1e-3, atol=1e-3)
 
     @property
     def _text(self) -> Any:
@@ -98,4 +125,6 @@ class OpenClip(DualEncoder):
 
     def project_text(self, states: torch.Tensor) -> torch.Tensor:
         projection = self._text.text_projection
+        if projection is None:
+            return states
         return projection(states) if isinstance(projection, nn.Linear) else states @ projection
