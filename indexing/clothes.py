@@ -24,7 +24,14 @@ CREDIT = (
     f"Photos from the [clothing dataset]({REPOSITORY}) by Alexey Grigorev and contributors, "
     "[CC0](https://creativecommons.org/publicdomain/zero/1.0/)."
 )
-EXAMPLES: tuple[Example, ...] = ()
+EXAMPLES = (
+    Example("images/6e143162-9472-43c3-8db1-04eeea838ae8.jpg", "is red instead of blue"),
+    Example("images/c40c81ed-b4df-43e9-adba-5b0f6e71228f.jpg", "has stripes"),
+    Example("images/30021bac-2f3c-4405-a887-9d6cdfef2e83.jpg", "is white instead of black"),
+    Example("images/4de87d5d-6ca4-4a62-9545-c1e281c0bbbe.jpg", "is checked, with long sleeves"),
+    Example("images/42a11cd4-2bb3-4db6-9bd3-baeac481b92d.jpg", "change it to shorts"),
+    Example("images/bad20a08-adb1-4903-af0b-7b64b32b8e2c.jpg", "has a floral print"),
+)
 _TABLE = "images.csv"
 _UNLABELLED = ("Not sure", "Other", "Skip")
 _MEGABYTES = 161  # for the progress bar: the server does not always announce a size

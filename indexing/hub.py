@@ -32,6 +32,11 @@ class HubAddress:
             raise InputError(f"{text!r} leads out of its repository")
         return HubAddress(repository, revision, path, kind.removesuffix("s") if kind else "model")
 
+    @property
+    def patterns(self) -> list[str] | None:
+        """The files at or below its path."""
+        return [self.path, f"{self.path}/*"] if self.path else None
+
     def __str__(self) -> str:
         kind = "" if self.kind == "model" else f"{self.kind}s/"
         revision, path = f"@{self.revision}" if self.revision else "", f"/{self.path}" if self.path else ""

@@ -130,12 +130,8 @@ def _on_the_hub(address: HubAddress, name: str, mapping: Mapping[str, str]) -> G
 
 def _patterns(address: HubAddress) -> list[str] | None:
     """What to download: the named part of a data set, and with a CSV the pictures that lie beside it."""
-    if not address.path:
-        return None
-    path = PurePosixPath(address.path)
-    if path.suffix.lower() not in (".csv", ".tsv"):
-        return [address.path, f"{address.path}/*"]
-    return [str(path.parent / "*")]
+    path = PurePosixPath(address.path or "")
+    return [str(path.parent / "*")] if path.suffix.lower() in (".csv", ".tsv") else address.patterns
 
 
 def _refuse_mapping(name: str, mapping: Mapping[str, str]) -> None:

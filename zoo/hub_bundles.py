@@ -12,14 +12,15 @@ from indexing.gallery import Gallery
 from indexing.progress import notice
 from indexing.tables import read_json
 from zoo.card import gallery_card
-from zoo.checkpoint import CARD, CONFIG, WEIGHTS, save_model, write_record
+from zoo.checkpoint import CARD, CONFIG, save_model, write_record
 from zoo.composed import ComposedModel
+from zoo.facts import CHECKPOINT_PATTERNS
 from zoo.model import load_model
 from zoo.records import ModelRecord
 from zoo.registry import locate_weights
 
 # What a push owns in a repository, and so removes when the new version lacks it.
-MODEL_PATTERNS = (WEIGHTS, "knowledge/*")
+MODEL_PATTERNS = CHECKPOINT_PATTERNS
 GALLERY_PATTERNS = (f"{bundle.VECTORS}/*.npy", f"{bundle.THUMBNAILS}/*.zip")
 
 
