@@ -1,0 +1,1 @@
+"""Scaling positives: triplets generated from pictures that nobody has paired."""
