@@ -1,7 +1,7 @@
 """The arguments that `rzoo eval` and `rzoo compare` share: a benchmark, its protocol and the models."""
 
 import inspect
-import json
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from indexing.errors import InputError
 from rzoo.cli.options import DeviceOption
 from zoo.datasets import BUILT_IN, IMAGE_DATASETS, ROOM_DATASETS
 
@@ -59,22 +58,19 @@ class BenchmarkArguments:
 
     def open(self, default_models: Callable[["Benchmark"], list[str]]) -> tuple["Benchmark", dict[str, "Entrant"]]:
         from zoo.evaluation.benchmark import open_benchmark
-        from zoo.evaluation.entrants import open_entrants
+        from zoo.evaluation.entrants import open_entrants, parse_options
 
-        options = dict(map(_setting, self.option or ()))
+        options = parse_options(self.option or ())
         benchmark = open_benchmark(self.dataset, self.root, self.split, **self.protocol)
         settings = {"device": self.device, "exact": self.exact, "partial": self.partial, "options": options}
         return benchmark, open_entrants(self.model or default_models(benchmark), **settings)
 
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise InputError("write --option as NAME=VALUE")
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value
+    def as_description(self) -> str:
+        """The same, as `rzoo demo --benchmark` takes it."""
+        settings = {"split": self.split, "partial": self.partial, "exact": self.exact, **self.protocol}
+        words = [f"{name}={value}" for name, value in settings.items() if value is not None]
+        words += [f"model={model}" for model in self.model or ()] + [f"option={one}" for one in self.option or ()]
+        return shlex.join([self.dataset, *([str(self.root)] if self.root else []), *words])
 
 
 def takes_benchmark_arguments(command: Callable[..., None]) -> Callable[..., None]:

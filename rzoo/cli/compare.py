@@ -75,13 +75,26 @@ def command(
     if written := [*(table or ()), *(plot or ()), *(figure or ())]:
         notice(f"Wrote {', '.join(map(str, written))}")
     if serve:
-        from rzoo.ui.compare import serve_comparison
+        _serve(arguments, comparison, selection, pin or [], port)
 
-        serve_comparison(comparison, selection, pin or (), arguments.device, port)
+
+def _serve(
+    arguments: BenchmarkArguments, comparison: "Comparison", selection: "Selection", pins: list[str], port: int | None
+) -> None:
+    from rzoo.ui.app import launch
+    from rzoo.ui.compare_view import View
+    from rzoo.ui.settings import DemoSettings
+
+    view = View(models=tuple(comparison.names), selection=selection, pins=tuple(pins))
+    offered = [arguments.as_description()]
+    settings = DemoSettings.from_environment(benchmarks=offered, tab="compare", device=arguments.device)
+    demo = launch(settings, port=port, block=False)
+    print(f"This view: {demo.local_url}{view.link}", flush=True)
+    demo.block_thread()
 
 
 def _print_summary(comparison: "Comparison", selection: "Selection") -> None:
-    print_scores(comparison.results)
+    print_scores(comparison.results, parts=False)
     baseline, method = comparison.pair(selection)
     gains = {
         name: {metric: gain for metric, interval in found.items() if (gain := interval.gain)}

@@ -49,8 +49,8 @@ def command(
     named = {name: result for (_, name), result in results.items()}
     if as_json:
         print(json.dumps({key: result.as_json() for (key, _), result in results.items()}))
-        for protocol in dict.fromkeys(result.protocol for result in results.values()):
-            notice(f"Protocol: {protocol}")
+        for line in dict.fromkeys(f"Protocol: {result.protocol}. {result.note}".strip() for result in named.values()):
+            notice(line)
     else:
         print_scores(named)
     for path in table or ():

@@ -24,8 +24,8 @@ def check_suffixes(paths: Sequence[Path] | None, *suffixes: str) -> None:
             raise InputError(f"cannot write {path.name}: its name must end in {' or '.join(suffixes)}")
 
 
-def print_scores(results: Mapping[str, "Result"]) -> None:
-    """A table for each protocol. Categories, tags and rounds are indented rows under their model."""
+def print_scores(results: Mapping[str, "Result"], parts: bool = True) -> None:
+    """A table for each protocol. With `parts`, categories, tags and rounds are indented rows under their model."""
     for number, protocol in enumerate(dict.fromkeys(result.protocol for result in results.values())):
         group = {name: result for name, result in results.items() if result.protocol == protocol}
         first = next(iter(group.values()))
@@ -34,8 +34,10 @@ def print_scores(results: Mapping[str, "Result"]) -> None:
         metrics = list(dict.fromkeys(key.rpartition(" ")[2] for result in group.values() for key in result.metrics))
         rows = []
         for name, result in group.items():
-            for part in dict.fromkeys(key.rpartition(" ")[0] for key in result.metrics):
+            for part in dict.fromkeys(key.rpartition(" ")[0] for key in result.metrics if parts or " " not in key):
                 values = (result.metrics.get(f"{part} {metric}".strip()) for metric in metrics)
                 rows.append([f"  {part}" if part else name, *("" if v is None else f"{v:6.2f}" for v in values)])
         if rows:
             print_table(["", *(f"{metric:>6}" for metric in metrics)], rows)
+        for note in dict.fromkeys(result.note for result in group.values() if result.note):
+            print(f"{', '.join(name for name, result in group.items() if result.note == note)}: {note}")

@@ -51,7 +51,7 @@ class Triplet:
 class Protocol:
     """How rankings are made and scored. Scores can be set side by side only when their protocols are equal."""
 
-    reference: str = "removed"  # or "kept" in the ranking
+    reference: str = "removed"  # or "kept" in the ranking; empty where queries have none
     gallery: str = "original"  # or "val": only the images that the split's triplets name
     captions: str = ""  # where a query has several: "joined", or "reversed" as Pic2Word and KEDs join them
     recall_at: tuple[int, ...] = (1, 5, 10, 50)
@@ -59,12 +59,13 @@ class Protocol:
     subset_at: tuple[int, ...] = ()
     fraction_recall: bool = False  # R@K is the share of all correct images found; a query with none scores 0
     rmean: tuple[str, ...] = ()  # the metrics whose mean is Rmean
+    rsum: tuple[str, ...] = ()  # those whose sum is Rsum
     headline: tuple[str, ...] = ("R@1", "R@10", "R@50")  # a paper's columns
     files_as_submitted: bool = False  # its server scores a list as it stands, even with the reference in it
     note: str = ""  # anything else that sets these scores apart
 
     def __str__(self) -> str:
-        if not self.reference:  # the queries are text alone
+        if not self.reference:
             return self.note
         parts = [f"{self.gallery.replace('val', 'VAL')} gallery", f"reference {self.reference}"]
         parts += [f"captions {self.captions}"] if self.captions else []

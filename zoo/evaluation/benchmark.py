@@ -1,5 +1,6 @@
 """A data set made ready to rank entrants, each of them once."""
 
+import json
 import threading
 import zipfile
 from contextlib import suppress
@@ -23,8 +24,6 @@ from zoo.evaluation.rankings import Rankings
 from zoo.records import Kind
 from zoo.registry import DEFAULT_IMAGE_MODEL, kind_of
 
-# Part of each cached ranking's name. Raise it when the same model and data would rank differently.
-VERSION = 1
 IMAGE_OPTIONS = ("reference", "gallery", "captions", "images")
 _ARRAYS = ("top", "ranks", "used", "subset_top", "known")
 
@@ -56,9 +55,9 @@ class Benchmark:
             ranked = "images" if kind_of(entrant.record) == "images" else "rooms"
             raise InputError(f"{entrant.name} ranks {ranked}, so it cannot be scored on {self.dataset}")
         data = self.fingerprint
-        if (model := entrant.fingerprint()) is None:
+        if not self.cacheable or (model := entrant.fingerprint()) is None:
             return self.rank_live(entrant)
-        path = cache_dir("rankings") / f"{digest_of(VERSION, data, model)}.npz"
+        path = cache_dir("rankings") / f"{digest_of(data, model)}.npz"
         if cached := self._stored(path):
             return cached
         with self._ranking:  # visitors who ask at once wait for one computation
@@ -66,19 +65,28 @@ class Benchmark:
 
     def _stored(self, path: Path) -> Rankings | None:
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
-            arrays, missing = {name: stored[name] for name in _ARRAYS}, int(stored["missing_images"])
-            return Rankings(self.dataset.ids, **arrays, protocol=self.dataset.protocol, missing_images=missing)
+            arrays, about = {name: stored[name] for name in _ARRAYS}, json.loads(stored["about"].item())
+            return Rankings(self.dataset.ids, **arrays, protocol=self.dataset.protocol, **about)
         return None
 
     def _store(self, path: Path, rankings: Rankings) -> Rankings:
+        about = json.dumps({"missing_images": rankings.missing_images, "details": rankings.details}).encode()
         with atomic_path(path) as scratch:
-            np.savez(scratch, **{name: getattr(rankings, name) for name in (*_ARRAYS, "missing_images")})
+            np.savez(scratch, about=about, **{name: getattr(rankings, name) for name in _ARRAYS})
         return rankings
 
     @cached_property
     def fingerprint(self) -> str:
         images = self.dataset.require_images()
         return digest_of(self.dataset.fingerprint, list(images.ids), list(images.digests))
+
+    @property
+    def cacheable(self) -> bool:
+        return True
+
+    @property
+    def credit(self) -> str:
+        return self.dataset.images.credit
 
     @property
     def default_models(self) -> list[str]:
@@ -95,7 +103,11 @@ class Benchmark:
 
         return rank_with_model(entrant.model, self.dataset, **entrant.options)
 
-    def rank_another_text(self, entrant: Entrant, row: int, text: str) -> Rankings:
+    def turns(self, rankings: Rankings, row: int) -> list[str]:
+        """What was said after the query's text."""
+        return []
+
+    def rank_another_text(self, entrant: Entrant, before: Rankings, row: int, text: str) -> Rankings:
         from zoo.evaluation.live import rank_another_text
 
         return rank_another_text(entrant.model, self.dataset, row, text, **entrant.options)

@@ -41,6 +41,7 @@ class Answer:
     model: str
     top: list[str]
     rank: str  # the target's: "3", "> 50" beyond a truncated list, "–" when it has none
+    turns: Sequence[str] = ()  # of a dialogue about a room
     stale: bool = False  # a file cannot answer an edited text, so this is its answer to the original
 
 
@@ -167,11 +168,11 @@ class Comparison:
         asked = triplet.text if text is None else text
         edited = asked != triplet.text
         for name, entrant in self.entrants.items():
-            again = edited and entrant.record is not None
-            found, at = (
-                (self.benchmark.rank_another_text(entrant, row, asked), 0) if again else (self.rankings[name], row)
-            )
-            answers.append(Answer(name, found.listed(at, count), found.rank_text(at), edited and not again))
+            found, at, live = self.rankings[name], row, entrant.record is not None
+            turns = self.benchmark.turns(found, row)
+            if edited and live:
+                found, at = self.benchmark.rank_another_text(entrant, found, row, asked), 0
+            answers.append(Answer(name, found.listed(at, count), found.rank_text(at), turns, edited and not live))
         return Case(triplet, asked, answers, edited)
 
     def as_json(self, selection: Selection, limit: int = 10, count: int = 5, start: int = 0) -> dict[str, Any]:

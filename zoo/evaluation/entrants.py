@@ -1,20 +1,24 @@
 """What is scored: a live model, or files that hold someone's rankings or features."""
 
 import importlib.util
+import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import indexing
+import zoo
 from indexing.digests import digest_of, file_digests
 from indexing.errors import InputError
-from indexing.folders import walk_files
 from zoo.checkpoint import CONFIG
 from zoo.records import ModelRecord
 from zoo.registry import find_record, locate_weights, method_of, records
 
 _WEIGHTS_SUFFIXES = (".pt", ".pth", ".bin", ".ckpt", ".safetensors", ".tar")
+_CODE_SUFFIXES = (".py", ".toml", ".txt")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +33,8 @@ class Entrant:
     max_bytes: int | None = None  # of a file of features, unpacked
     loader: Callable[[], Any] | None = None  # of the record's model on the fast runtime, if the caller keeps one
     in_memory: Any = None  # a model that the caller loaded, and may have changed since
-    _loaded: list[Any] = field(default_factory=list, init=False)
-    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
+    _loaded: list[Any] = field(default_factory=list)  # shared with renamed copies
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
     def is_exact(self) -> bool:
@@ -53,18 +57,16 @@ class Entrant:
         return self._loaded[0]
 
     def fingerprint(self) -> str | None:
-        """Of all that a live model's answers depend on: weights, settings and its method's code."""
+        """Of all that a live model's answers depend on: weights, settings and code."""
         if (record := self.record) is None or self.in_memory is not None:
             return None
         spec = importlib.util.find_spec(method_of(record).architectures[record.architecture].partition(":")[0])
         if spec is None or spec.origin is None:
             return None
-        code = Path(spec.origin)
-        places = [code.parent if (code.parent / "__init__.py").exists() else code]
-        places += [locate_weights(record.weights)] if record.weights else []
+        places = [Path(spec.origin), *([locate_weights(record.weights)] if record.weights else [])]
         places += [Path(record.backbone)] if isinstance(record.backbone, str) else []
-        contents = [_contents(place) for place in places if place.exists()]
-        return digest_of(record.architecture, record.backbone, record.config, contents, self.is_exact, self.options)
+        settings = record.architecture, record.backbone, record.config, self.is_exact, self.options
+        return digest_of(repr(settings), contents(places), _our_code())
 
 
 def open_entrants(models: Any, **settings: Any) -> dict[str, Entrant]:
@@ -81,6 +83,19 @@ def open_entrants(models: Any, **settings: Any) -> dict[str, Entrant]:
         entrants[key] = replace(_entrant(rest, settings), name=label) if labelled else _entrant(model, settings)
     names = [entrant.name for entrant in entrants.values()]
     return {key: replace(e, name=key) if names.count(e.name) > 1 else e for key, e in entrants.items()}
+
+
+def parse_options(settings: Sequence[str]) -> dict[str, Any]:
+    """Each is NAME=VALUE, where a value is JSON or else text."""
+    options = {}
+    for name, equals, value in (setting.partition("=") for setting in settings):
+        if not equals:
+            raise InputError("write an option as NAME=VALUE")
+        try:
+            options[name] = json.loads(value)
+        except ValueError:
+            options[name] = value
+    return options
 
 
 def _entrant(model: Any, settings: dict[str, Any]) -> Entrant:
@@ -100,8 +115,15 @@ def _files(name: str) -> tuple[Path, ...]:
     return ()
 
 
-def _contents(place: Path) -> list[str]:
-    found = walk_files(place) if place.is_dir() else [(place.name, str(place))]
-    # A run's folder also holds logs and resumable states, which change while the weights do not.
-    paths = [path for name, path in found if "/" not in name and name != "README.md"]
-    return [str(content) for content in file_digests(paths, f"model\n{place}")]
+def contents(places: Sequence[Path]) -> list[str]:
+    """The digests of files, and of those directly in folders: below them, a run keeps logs and resumable states."""
+    inside = [sorted(place.iterdir()) if place.is_dir() else [place] for place in places]
+    paths = [path for found in inside for path in found if path.is_file()]
+    return [str(content) for content in file_digests(paths, f"rankings of {places[:2]}")]
+
+
+@cache
+def _our_code() -> list[str]:
+    """So that another release, or a researcher's edit, ranks again."""
+    packages = [Path(package.__path__[0]) for package in (zoo, indexing)]
+    return contents(sorted(path for folder in packages for path in folder.rglob("*") if path.suffix in _CODE_SUFFIXES))

@@ -69,7 +69,7 @@ def _side(arrays: dict[str, np.ndarray], side: str, axes: tuple[int, ...], file:
         raise InputError(f"{file}: {side}_ids must be one row of strings or integers, not {ids.dtype} {ids.shape}")
     if features.ndim not in axes or features.dtype.kind not in "fiu" or len(features) != len(ids) or not features.size:
         raise InputError(
-            f"{file}: {side}_features is {features.dtype} {features.shape}; expected numbers of shape ({len(ids)}, width)"
+            f"{file}: {side}_features is {features.dtype} {features.shape}; expected numbers in ({len(ids)}, width)"
         )
     features = features.astype(np.float32, copy=False)
     lengths = np.linalg.norm(features, axis=-1, keepdims=True)

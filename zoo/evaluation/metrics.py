@@ -1,6 +1,7 @@
 """Metrics in per cent. Each is a mean of one value a query, which is what lets two models be paired."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +18,13 @@ class Result:
     metrics: dict[str, float]  # "R@10" overall, then "dress R@10" and so on
     queries: int
     missing_images: int = 0
+    note: str = ""  # what a reader must know about this model's scores
 
-    def as_json(self) -> dict[str, float | str]:
-        about = {"protocol": self.protocol, "queries": self.queries, "missing_images": self.missing_images}
-        return {**self.metrics, "benchmark": self.benchmark, **about}  # type: ignore[dict-item]
+    def as_json(self) -> dict[str, Any]:
+        about = {"benchmark": self.benchmark, "protocol": self.protocol, "queries": self.queries}
+        return (
+            self.metrics | about | {"missing_images": self.missing_images} | ({"note": self.note} if self.note else {})
+        )
 
 
 def query_values(dataset: Dataset, rankings: Rankings) -> dict[str, np.ndarray]:
@@ -45,6 +49,8 @@ def query_values(dataset: Dataset, rankings: Rankings) -> dict[str, np.ndarray]:
     values = {name: 100 * value.astype(float) for name, value in values.items()}
     if protocol.rmean and values.keys() >= set(protocol.rmean):
         values["Rmean"] = np.mean([values[name] for name in protocol.rmean], axis=0)
+    if protocol.rsum and values.keys() >= set(protocol.rsum):
+        values["Rsum"] = np.sum([values[name] for name in protocol.rsum], axis=0)
     return values
 
 
@@ -64,7 +70,9 @@ def score(dataset: Dataset, rankings: Rankings) -> Result:
         for tag in sorted({tag for triplet in dataset.triplets for tag in triplet.tags}):
             if (tagged := used & np.array([tag in triplet.tags for triplet in dataset.triplets])).any():
                 metrics.setdefault(f"{tag} mAP@10", float(values["mAP@10"][tagged].mean()))
-    return Result(str(dataset), rankings.full_protocol, metrics, int(used.sum()), rankings.missing_images)
+    metrics |= {name: value for name, value in rankings.details.get("metrics", {}).items() if name not in metrics}
+    note = rankings.details.get("note", "")
+    return Result(str(dataset), rankings.full_protocol, metrics, int(used.sum()), rankings.missing_images, note)
 
 
 def _hits(dataset: Dataset, top: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """One model's answers to a data set's queries, and how scores become them."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class Rankings:
     known: np.ndarray  # how many places of each ranking are known: a truncated list's length, else WHOLE
     protocol: Protocol
     missing_images: int = 0
+    details: Mapping[str, Any] = field(default_factory=dict)  # of rooms, as JSON: `metrics` by round, `note`, `turns`
 
     @property
     def full_protocol(self) -> str:

@@ -38,7 +38,9 @@ def save_cases(path: Path, cases: Sequence[Case], benchmark: Benchmark) -> None:
     height = _HEADER + sum(heights) + _BETWEEN * len(cases)
     with canvas(path, width, height) as figure:
         sheet, top = _Sheet(figure, benchmark, height), _HEADER
-        titles = {_MARGIN + _QUERY / 2: "Query", (results + ranks) / 2: f"Top {count} results"}
+        others = any(set(case.query.targets[1:]) & set(answer.top) for case in cases for answer in case.answers)
+        heading = f"Top {count} results" + " (dashed: also correct)" * (others and count > 2)
+        titles = {_MARGIN + _QUERY / 2: "Query", (results + ranks) / 2: heading}
         for x, title in (titles | ({ranks + _RANK / 2: "Target rank"} if benchmark.dataset.labelled else {})).items():
             sheet.text(x, _HEADER / 2, title, color=GREY, size=6.5)
         for case, text, tall in zip(cases, texts, heights, strict=True):
@@ -53,6 +55,8 @@ def save_cases(path: Path, cases: Sequence[Case], benchmark: Benchmark) -> None:
 
 def _lines(case: Case) -> list[str]:
     lines = textwrap.wrap(f"“{printable(case.text)}”", _TEXT_WIDTH)
+    if turns := len(case.answers[-1].turns):
+        lines.append(f"and {turns} more answer{'s' * (turns > 1)}")
     if len(lines) > _MAX_LINES:
         notice(f"The text of query {case.query.id} was cut to {_MAX_LINES} lines in the figure")
         return [*lines[: _MAX_LINES - 1], "…"]

@@ -66,11 +66,13 @@ def as_latex(blocks: Sequence[Block]) -> str:
 def _table(block: Block) -> str:
     measured, reported = ([row for row in block.rows if row.reported == wanted] for wanted in (False, True))
     sections = ["\n".join(_row(block, row) for row in rows) for rows in (reported, measured) if rows]
-    dagger = r" $^\dagger$Reported by its authors, not measured here." if reported else ""
+    footnotes = r" $^\dagger$Reported by its authors, not measured here." if reported else ""
+    notes = " ".join(dict.fromkeys(escape(row.note) for row in block.rows if row.note))
+    footnotes += f" $^*${notes}" if notes else ""
     lines = [
         r"\begin{table}[t]",
         r"\centering",
-        rf"\caption{{{escape(block.benchmark)}, in per cent: {escape(block.protocol.rstrip('.'))}.{dagger}}}",
+        rf"\caption{{{escape(block.benchmark)}, in per cent: {escape(block.protocol.rstrip('.'))}.{footnotes}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * len(block.columns)}}}",
         r"\toprule",
@@ -101,7 +103,7 @@ def _metric(name: str) -> str:
 
 
 def _row(block: Block, row: Row) -> str:
-    cells = [escape(row.model) + (r"$^\dagger$" if row.reported else "")]
+    cells = [escape(row.model) + (r"$^\dagger$" if row.reported else "$^*$" if row.note else "")]
     for column in block.columns:
         value = f"{row.metrics[column.key]:.2f}" if column.key in row.metrics else "--"
         cells.append(rf"\textbf{{{value}}}" if block.is_best(row, column) else value)

@@ -21,6 +21,7 @@ class Row:
     model: str
     metrics: Mapping[str, float]
     reported: bool = False  # by a paper, not measured here
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def score_blocks(
     """By default a paper's metrics: each category's, then their means."""
     groups: dict[str, list[Row]] = {}
     for name, result in results.items():
-        groups.setdefault(result.protocol, []).append(Row(name, result.metrics))
+        groups.setdefault(result.protocol, []).append(Row(name, result.metrics, note=result.note))
     known = list(dict.fromkeys(key for result in results.values() for key in result.metrics))
     if not known:
         raise InputError(f"{dataset} gives these models no scores to put in a table")
@@ -95,13 +96,15 @@ def as_csv(blocks: Sequence[Block]) -> str:
     """One table. Each further protocol has columns of its own, to the right."""
     columns = [(block, column) for block in blocks for column in block.columns]
     titles = [f"{column.key} ({block.protocol})" if len(blocks) > 1 else column.key for block, column in columns]
+    noted = any(row.note for block in blocks for row in block.rows)
     writer = csv.writer(text := io.StringIO())
-    writer.writerow(["model", "source", "benchmark", "protocol", *map(_inert, titles)])
+    writer.writerow(["model", "source", "benchmark", "protocol", *map(_inert, titles), *["note"] * noted])
     for block in blocks:
         for row in block.rows:
             about = row.model, "reported" if row.reported else "measured", block.benchmark, block.protocol
             scores = (row.metrics.get(column.key) if owner is block else None for owner, column in columns)
-            writer.writerow([*map(_inert, about), *("" if value is None else f"{value:.2f}" for value in scores)])
+            cells = ("" if value is None else f"{value:.2f}" for value in scores)
+            writer.writerow([*map(_inert, about), *cells, *[_inert(row.note)] * noted])
     return text.getvalue()
 
 
