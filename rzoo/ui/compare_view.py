@@ -1,0 +1,60 @@
+"""All that a visitor has chosen in the Compare tab. It is also the link, so the server keeps no state."""
+
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
+from urllib.parse import parse_qs, urlencode
+
+from indexing.errors import InputError
+from zoo.evaluation.selection import Selection
+
+MAX_PINS = 12
+MAX_FILTER_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class View:
+    benchmark: str = ""
+    models: tuple[str, ...] = ()
+    selection: Selection = field(default_factory=Selection)
+    page: int = 1
+    pins: tuple[str, ...] = ()
+    uploads: tuple[str, ...] = ()  # the visitor's files, chosen or not
+    drawn: bool = False  # whether the page shows these models' scores yet
+
+    def __post_init__(self) -> None:
+        if len(self.pins) > MAX_PINS:
+            raise InputError(f"A figure holds at most {MAX_PINS} queries: unpin one first.")
+        if len(self.selection.text) > MAX_FILTER_CHARACTERS:
+            raise InputError(f"A text filter has at most {MAX_FILTER_CHARACTERS} characters.")
+
+    def selecting(self, **conditions: Any) -> "View":
+        return replace(self, selection=replace(self.selection, **conditions), page=1)
+
+    def as_query(self) -> str:
+        defaults = asdict(Selection())
+        changed = {name: value for name, value in asdict(self.selection).items() if value != defaults[name]}
+        places = {"page": self.page if self.page > 1 else (), "pin": self.pins, "upload": self.uploads}
+        places |= {"drawn": 1} if self.drawn else {}
+        return urlencode({"tab": "compare", "benchmark": self.benchmark, "model": self.models} | changed | places, True)
+
+    @property
+    def link(self) -> str:
+        """Without the uploads that are not on show."""
+        return f"?{replace(self, uploads=(), drawn=False).as_query()}"
+
+    @staticmethod
+    def from_query(query: str) -> "View":
+        given = parse_qs(query)
+        last: dict[str, Any] = {name: values[-1] for name, values in given.items()}
+        conditions = {option.name: last[option.name] for option in fields(Selection) if option.name in last}
+        selection = Selection(**conditions | {"k": whole_number(last.get("k", Selection.k))})
+        models, pins, uploads = (tuple(dict.fromkeys(given.get(name, ()))) for name in ("model", "pin", "upload"))
+        page = whole_number(last.get("page", 1))
+        return View(last.get("benchmark", ""), models, selection, page, pins, uploads, "drawn" in last)
+
+
+def whole_number(value: Any) -> int:
+    try:
+        return int(value)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"Expected a whole number, not {str(value)[:20]!r}.") from error
