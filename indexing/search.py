@@ -91,7 +91,7 @@ class Searcher:
         return self._best(rows, np.concatenate(scores), k, left_out, allowed)
 
     def _read(self, rows: np.ndarray) -> np.ndarray:
-        """Unit vectors of ascending rows. Read from the file: pages touched through a memory map would stay resident."""
+        """Unit vectors of ascending rows. Read from the file: a memory map's pages would stay resident."""
         features = self.features
         if not isinstance(features, np.memmap) or not features.filename or not len(rows):
             return unit_vectors(np.asarray(features[rows])).numpy()

@@ -56,7 +56,7 @@ class VectorStore:
         return False
 
     def get(self, keys: Sequence[str]) -> np.ndarray:
-        """A row for each key, all of which the store has. A large result is a memory-mapped file, kept for next time."""
+        """A row for each key, all of which the store has. A large result is memory-mapped, and kept for next time."""
         (first,) = self._run(lambda database: list(self._chunks(database, keys[:1])))
         if first.nbytes * len(keys) <= MAX_BYTES_IN_MEMORY:
             return self._run(lambda database: np.concatenate(list(self._chunks(database, keys))))

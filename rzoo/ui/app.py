@@ -14,7 +14,7 @@ from rzoo.ui.guard import Guard
 from rzoo.ui.media import public_folder
 from rzoo.ui.offer import Offer
 from rzoo.ui.settings import DemoSettings
-from rzoo.ui.uploads import MAX_UPLOAD_BYTES, UPLOAD_LIFETIME_SECONDS, prepare_upload_folder
+from rzoo.ui.uploads import MAX_UPLOAD_BYTES, manage_uploads
 
 MAX_WAITING_REQUESTS = 64
 MAX_VISITORS_REMEMBERED = 1000
@@ -23,12 +23,10 @@ _MASTHEAD = "<h1>Retrieval Zoo</h1><p>The same query, with and without the metho
 
 
 def build_demo(settings: DemoSettings) -> gr.Blocks:
-    prepare_upload_folder()
+    manage_uploads(settings.upload_minutes)
     offer = Offer(settings)
     gr.set_static_paths([public_folder()])
-    with gr.Blocks(
-        title="Retrieval Zoo", fill_width=True, analytics_enabled=False, delete_cache=(60, UPLOAD_LIFETIME_SECONDS)
-    ) as demo:
+    with gr.Blocks(title="Retrieval Zoo", fill_width=True, analytics_enabled=False) as demo:
         gr.HTML(_MASTHEAD, elem_id="masthead")
         with gr.Tabs(selected=settings.tab, elem_id="tabs"):
             for tab in TABS:

@@ -18,7 +18,7 @@ from rzoo.ui.keds_panel import lookups_html
 from rzoo.ui.live_gallery import NotReady
 from rzoo.ui.media import thumbnail
 from rzoo.ui.offer import Offer
-from rzoo.ui.uploads import UPLOAD_LIFETIME_SECONDS, displayable, upload_folder, without_upload_folder
+from rzoo.ui.uploads import displayable, upload_folder, without_upload_folder
 from zoo.registry import DEFAULT_IMAGE_MODEL
 
 RESULTS = 12
@@ -146,7 +146,7 @@ class ComposeTab:
         except InputError:
             return {self.examples: "", self.credit: "", self.filters: gr.update(value=[], visible="hidden")}
         choices = filter_choices(gallery)
-        lifetime = f"Uploads are deleted after {UPLOAD_LIFETIME_SECONDS // 60} minutes."
+        lifetime = f"Uploads are deleted after {self.offer.settings.upload_minutes:g} minutes."
         return {
             self.examples: cards.examples_html(gallery),
             self.credit: f"{gallery.credit} {lifetime}",

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
 from indexing.errors import InputError
 from indexing.sources import BUILT_IN_GALLERIES
@@ -19,6 +19,7 @@ class DemoSettings:
     models: tuple[str, ...] = ()  # checkpoints offered beside the zoo's
     benchmarks: tuple[str, ...] = ()  # for the Compare tab, each "DATASET ROOT [split=S] [rankings=FILE]..."
     tab: Literal["compose", "rooms", "compare", "zoo"] = "compose"  # the one that the page opens on
+    upload_minutes: PositiveFloat = 60  # after which a visitor's file is deleted
     device: str | None = None
     single_column: bool = False  # one model's results, as a shop would show them
     allow_checkpoints: bool = False  # whether the Zoo tab may load any path or Hub name: never on a public page

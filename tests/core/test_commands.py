@@ -127,9 +127,8 @@ def test_two_machines_give_the_same_index_as_one(pictures, tiny_sum, tmp_path, m
         )
         for rank in range(2)
     ]
-    assert [machine.communicate(timeout=300)[0].splitlines()[-1:] for machine in machines][0] == [
-        "12 images indexed for sum.tiny"
-    ]
+    printed, _ = (machine.communicate(timeout=300)[0] for machine in machines)
+    assert printed.endswith("12 images indexed for sum.tiny\n")
     encoder = rzoo.load_model(tiny_sum, "cpu").gallery_encoder
     alone = build_index(rzoo.open_gallery(pictures), encoder)
     for rank in range(2):

@@ -1,5 +1,6 @@
 import os
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -13,7 +14,7 @@ import rzoo
 from indexing.cache import cache_dir
 from indexing.openmoji import picture
 from rzoo.ui import live_gallery
-from rzoo.ui.uploads import prepare_upload_folder
+from rzoo.ui.uploads import sweep
 from zoo.image_encoder import ImageEncoder
 
 
@@ -80,12 +81,16 @@ def test_an_oversized_request_is_refused(demo_url):
     assert ask(demo_url, None, "x" * 2**21).status_code == 413
 
 
-def test_what_a_killed_demo_left_is_deleted_after_its_lifetime(empty_cache, monkeypatch):
-    monkeypatch.setenv("GRADIO_TEMP_DIR", "")
-    old, new = cache_dir("uploads", "old"), cache_dir("uploads", "new")
-    os.utime(old, (0, 0))
-    prepare_upload_folder()
-    assert not old.exists() and new.exists()
+def test_uploads_go_when_they_expire_or_the_folder_is_full(tmp_path):
+    for name, age in {"expired/a.jpg": 200, "broken off": 200, "older/b.jpg": 50, "newest/c.jpg": 20}.items():
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(bytes(10))
+        os.utime(path, (time.time() - age,) * 2)
+    sweep(tmp_path, lifetime_seconds=100)
+    assert {path.name for path in tmp_path.rglob("*") if path.is_file()} == {"b.jpg", "c.jpg"}
+    os.utime(tmp_path / "expired", (0, 0))
+    sweep(tmp_path, lifetime_seconds=100, max_bytes=15)
+    assert {path.name for path in tmp_path.rglob("*")} == {"older", "newest", "c.jpg"}
 
 
 def test_a_gallery_is_searchable_while_it_is_indexed(pictures, tiny_sum, empty_cache, monkeypatch):
