@@ -30,17 +30,13 @@ class Question:
 @dataclass(frozen=True, slots=True)
 class Turn:
     answer: str
-    question: Question | None = (
-        None  # None for a further description that nobody asked for
-    )
+    question: Question | None = None  # None for a further description that nobody asked for
 
     @property
     def said(self) -> str:
         """The answer without its "I don't know" clauses; empty if that was all of it."""
         clauses = _CLAUSE_END.split(self.answer.replace("\u2019", "'").strip())
-        return " ".join(
-            clause for clause in clauses if not _DONT_KNOW.search(clause.lower())
-        ).strip()
+        return " ".join(clause for clause in clauses if not _DONT_KNOW.search(clause.lower())).strip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +51,9 @@ class Dialogue:
             raise InputError("the description of the room is empty")
         if len(self.turns) > MAX_TURNS:
             raise InputError(f"a dialogue holds at most {MAX_TURNS} answers")
-        longest = max(
-            len(text) for text in (self.text, *(turn.answer for turn in self.turns))
-        )
+        longest = max(len(text) for text in (self.text, *(turn.answer for turn in self.turns)))
         if longest > MAX_CHARACTERS:
-            raise InputError(
-                f"a description holds at most {MAX_CHARACTERS:,} characters, not {longest:,}"
-            )
+            raise InputError(f"a description holds at most {MAX_CHARACTERS:,} characters, not {longest:,}")
 
     @classmethod
     def of(cls, text: str, descriptions: Iterable[str] = ()) -> "Dialogue":

@@ -1,11 +1,14 @@
 """What a room model implements."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
+from indexing.errors import InputError
 from indexing.rooms.room import Room
+from zoo.language_model import LanguageModel
 from zoo.model import ZooModel
 from zoo.rooms.dialogue import Dialogue, Question
 
@@ -17,8 +20,10 @@ class RoomModel(ZooModel):
     rooms join a prepared gallery.
     """
 
-    needs_labels: ClassVar[bool] = True  # False for a model that looks at scans
+    needs_labels: bool = True  # False for a model that looks at scans
     asks_questions: ClassVar[bool] = False
+    controls: ClassVar[tuple[str, ...]] = ()  # ways to switch a part of the method off, for evaluation
+    control: str | None = None  # the one in force
 
     def encode_rooms(self, rooms: Sequence[Room]) -> list[Any]:
         """One entry a room. None marks a room that could not be read, after a notice naming the cause."""
@@ -31,14 +36,25 @@ class RoomModel(ZooModel):
         """One score a room, higher is better."""
         raise NotImplementedError
 
-    def matched_objects(
-        self, dialogue: Dialogue, index: Any, rows: Sequence[int]
-    ) -> list[tuple[int, ...]]:
+    def matched_objects(self, dialogue: Dialogue, index: Any, rows: Sequence[int]) -> list[tuple[int, ...]]:
         """For each of these rooms, the ids of the objects that the dialogue seems to speak of."""
         return [() for _ in rows]
 
     def ask(self, dialogue: Dialogue, index: Any) -> Question | None:
         return None
+
+    def prepare(self, dialogues: Sequence[Dialogue], index: Any, asking: bool = False) -> None:
+        """Do in one batch what scoring these dialogues, or asking on, will need. For data sets: it may use the disk."""
+
+    def use_language_model(self, model: LanguageModel | None, prompts: Path | None = None, seed: int = 0) -> bool:
+        """Have it word questions and summaries, by these prompts. False if this model has no use for one."""
+        return False
+
+
+def as_room_model(model: ZooModel) -> RoomModel:
+    if not isinstance(model, RoomModel):
+        raise InputError(f"{model.record.name} ranks images, not rooms")
+    return model
 
 
 class DualEncoder(RoomModel):

@@ -16,10 +16,26 @@ VAGUE = frozenset(_LISTS["vague"])
 UNREMARKABLE = frozenset(_LISTS["unremarkable"]) | VAGUE
 COLOURS: tuple[str, ...] = tuple(_LISTS["colours"])
 COLOUR_OF: dict[str, str] = {word: name for name, words in _LISTS["colours"].items() for word in (name, *words)}
-NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+NUMBER_WORDS = (
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+)
 LISTED_NAMES = frozenset(ALIASES.values()).union(
     *(table for table in (KINDS, NEAR, PLACES)), *(names for table in (KINDS, NEAR, PLACES) for names in table.values())
 )
+
+COMMON_NAMES = LISTED_NAMES | frozenset(_LISTS["common"]) | frozenset(_LISTS["everyday"]) | frozenset(_LISTS["apart"])
 
 _APART = frozenset(_LISTS["apart"])
 _IRREGULAR = {"shelves": "shelf", "bookshelves": "bookshelf", "people": "person", "feet": "foot", "knives": "knife"}
@@ -82,6 +98,12 @@ def canonical(label: str) -> str:
 def is_kind_of(name: str, general: str) -> bool:
     """Whether every `name` is a `general`. Both are canonical."""
     return name == general or name in KINDS.get(general, ()) or (name.endswith(f" {general}") and name not in _APART)
+
+
+@lru_cache(65536)
+def everyday(name: str) -> str:
+    """What a canonical name is called in a question: an office chair is a chair."""
+    return next((general for general in _LISTS["everyday"] if is_kind_of(name, general)), name)
 
 
 def find_names(tokens: Sequence[str], names: Collection[str]) -> list[tuple[int, int, str]]:

@@ -1,0 +1,8 @@
+"""IRR over an image-text model's view vectors. Nothing is tuned: IAT would need described scans."""
+
+from zoo.methods.ideal.dialogue import Interactive
+from zoo.methods.views.model import ViewsModel
+
+
+class IdealViewsModel(Interactive, ViewsModel):
+    pass

@@ -1,0 +1,352 @@
+"""From a description to a small graph: the things it mentions, what it says of each, and how they are related.
+
+The rules only decide which words belong to which thing or pair. What the words mean is learned (matcher.py).
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from zoo.rooms.names import COLOUR_OF, NUMBER_WORDS, PLACES, find_names, singular
+
+NUMBERS = {key: n for n, word in enumerate(NUMBER_WORDS) for key in (word, str(n))} | {"pair": 2, "couple": 2}
+NUMBERS |= {str(n): n for n in range(13, 100)} | {"dozen": 12, "both": 2}
+RELATIONS = frozenset(
+    [
+        "on",
+        "in",
+        "at",
+        "by",
+        "near",
+        "next",
+        "beside",
+        "besides",
+        "under",
+        "underneath",
+        "below",
+        "beneath",
+        "above",
+        "over",
+        "atop",
+        "behind",
+        "front",
+        "left",
+        "right",
+        "between",
+        "against",
+        "across",
+        "opposite",
+        "facing",
+        "faces",
+        "with",
+        "has",
+        "have",
+        "having",
+        "close",
+        "closest",
+        "closer",
+        "nearest",
+        "nearer",
+        "nearby",
+        "far",
+        "farthest",
+        "furthest",
+        "farther",
+        "further",
+        "adjacent",
+        "alongside",
+        "along",
+        "around",
+        "surrounded",
+        "surrounding",
+        "inside",
+        "top",
+        "touching",
+        "holding",
+        "holds",
+        "contains",
+        "containing",
+        "from",
+        "toward",
+        "towards",
+        "before",
+        "after",
+        "past",
+        "of",
+        "to",
+        "into",
+        "onto",
+    ]
+)
+_SPATIAL = RELATIONS - set(["in", "at", "with", "has", "have", "having", "from", "of", "to", "into", "on", "along"])
+_DETERMINERS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "this",
+        "that",
+        "these",
+        "those",
+        "some",
+        "any",
+        "another",
+        "no",
+        "its",
+        "their",
+        "my",
+        "your",
+        "each",
+    ]
+)
+_VERBS = frozenset(["is", "are", "was", "were", "has", "have", "sits", "stands", "hangs"])
+_NEGATIONS = frozenset(["no", "not", "without", "neither", "nor", "never", "zero", "0", "lacks", "lacking"])
+_PRONOUNS = frozenset({"it", "them", "they"})
+_MATERIALS = frozenset({"iron", "light", "floor", "wall", "ceiling", "paper"})  # before a name, they describe it
+_NEW_ONE = frozenset(["another", "other", "second", "third", "identical", "similar", "matching"])
+_FILLER = frozenset(
+    ["the", "a", "an", "this", "that", "there", "is", "are", "was", "were", "it", "and", ",", "which", "i", "you", "be"]
+)
+_PHRASE_STOPS = RELATIONS | _VERBS | _PRONOUNS | {"there", "room", "but", "or", "not", "without", "see", "corner"}
+LOCAL_DENIAL = 0.25
+_CONJUNCTIONS = frozenset({",", "and", "or", "nor"})
+
+
+@dataclass
+class Mention:
+    name: str
+    words: list[str] = field(default_factory=list)  # adjectives as written; "+word" for words said of it later
+    count: int = 0  # how many the text says there are; 0 if it does not say
+    denied: float = 0.0  # 1 for "no window"; less for "a desk with no chair", which speaks of one place only
+
+    @property
+    def colours(self) -> list[str]:
+        return list(dict.fromkeys(COLOUR_OF[word] for word in self.words if word in COLOUR_OF))
+
+
+@dataclass
+class Relation:
+    """`subject` is `words` `object`. A word that was said the other way round starts with '~'."""
+
+    subject: int
+    object: int
+    words: list[str]
+
+
+@dataclass
+class Graph:
+    mentions: list[Mention] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+
+
+def parse(tokens: Sequence[str], names: Collection[str]) -> Graph:
+    parser = _Parser(names)
+    sentence: list[str] = []
+    for token in (*tokens, "."):
+        if token in ("object", "item") and sentence[-1:] in (["the"], ["this"]):
+            sentence[-1] = "it"
+        elif token == ".":
+            parser.read(sentence)
+            sentence = []
+        else:
+            sentence.append(token)
+    return parser.graph
+
+
+class _Parser:
+    def __init__(self, names: Collection[str]) -> None:
+        self.names = names
+        self.graph = Graph()
+        self.topic: int | None = None  # what "it" means: the latest thing that a sentence was about
+        self.subject: int | None = None  # of this sentence
+        self.previous: int | None = None  # the latest mention in this sentence
+        self.fronted: tuple[int, list[str]] | None = None  # "on the desk ..." waiting for "... is a lamp"
+        self.listing: tuple[int, list[str]] | None = None  # the relation that "and the toilet" continues
+        self.denying = 0.0  # the denial that "or doors" continues
+
+    def read(self, tokens: list[str]) -> None:
+        self.subject = self.previous = self.fronted = self.listing = None
+        self.denying, position = 0.0, 0
+        for start, end, name in find_names(tokens, self.names):
+            following = tokens[end] if end < len(tokens) else ""
+            if name == "light" and (following in COLOUR_OF or following in ("colored", "coloured", "wood", "wooden")):
+                continue
+            if name in _MATERIALS and singular(following) in self.names:
+                continue
+            gap, phrase = _split_phrase(tokens[position:start])
+            last = tokens[end - 1]
+            self._mention(name, gap, phrase + ["<plural>"] * (singular(last) != last))
+            position = end
+        self._finish(tokens[position:])
+
+    def _mention(self, name: str, gap: list[str], phrase: list[str]) -> None:
+        mentions = self.graph.mentions
+        if self.denying and gap and gap[0] in RELATIONS:
+            mentions[-1].denied = LOCAL_DENIAL  # "no chair next to the desk"
+        self.denying = self._denial(name, gap, phrase)
+        if self.denying:
+            mentions.append(Mention(name, phrase, denied=self.denying))
+            return
+        if name in PLACES:
+            if not any(mention.name == name for mention in mentions):
+                mentions.append(Mention(name, ["<place>"]))
+            if self.previous is not None or _PRONOUNS & set(gap):
+                self._say(self._owner(gap), gap)
+            return
+        gap = self._close_clause(gap)
+        owner = self._owner(gap)
+        related = bool(RELATIONS & set(gap))
+        this = self._find_or_add(name, phrase, owner if related else None, restated=bool(_PRONOUNS & set(gap)))
+        if self.previous is None and not (_PRONOUNS & set(gap) and owner is not None):
+            self._open_sentence(this, gap)
+        elif self.previous is None and gap[-1] not in RELATIONS and related and gap[0] not in _PRONOUNS:
+            self._relate(this, owner, gap)  # "to the left of it is a lamp"
+            self.subject, self.listing = this, None
+        elif self.fronted and not related:
+            self._relate(this, *self.fronted)
+            self.subject, self.fronted = this, None
+        elif not gap and not set(phrase) - {"<plural>"}:
+            self._relate(this, self.previous, ["<compound>"])
+            self.subject = this if self.subject == self.previous else self.subject
+            self.topic = this if self.topic == self.previous else self.topic
+        elif related:
+            self._say(owner, gap)
+            self._relate(owner, this, gap)
+            self.listing = (owner, gap) if owner is not None else None
+        elif self.listing and set(gap) <= _CONJUNCTIONS:
+            self._relate(self.listing[0], this, [*self.listing[1], "<list>"])
+        else:
+            self._say(owner, gap)
+            self.subject, self.listing = this, None
+        self.previous = this
+        self.topic = this if self.topic is None else self.topic
+
+    def _open_sentence(self, this: int, gap: list[str]) -> None:
+        if gap and gap[-1] in RELATIONS and gap[0] in RELATIONS | {"directly", "just"} and gap[0] != "with":
+            self.fronted = (this, gap)
+        elif _SPATIAL & set(gap) and self.topic is not None:
+            self._relate(this, self.topic, gap)  # "to the left is a lamp"
+        else:
+            self._say(this, gap)
+        self.subject = this
+
+    def _close_clause(self, gap: list[str]) -> list[str]:
+        """Uses up the "on it" of "a desk with a lamp on it next to ...", and returns the rest."""
+        for i, word in enumerate(gap):
+            if word in _PRONOUNS and i and gap[i - 1] in RELATIONS and self.previous is not None:
+                holder = self.listing[0] if self.listing else self.topic
+                self._relate(self.previous, holder, gap[:i])
+                self.listing = None
+                return gap[i + 1 :]
+        if self.previous is not None and (cut := _last_conjunction(gap)) is not None:
+            self._say(self._owner(gap), gap[:cut])
+            if RELATIONS & set(gap[:cut]):
+                self.listing = None
+            return gap[cut:]
+        return gap
+
+    def _finish(self, gap: list[str]) -> None:
+        if self.denying:
+            if gap and gap[0] in RELATIONS and not {"room", "here", "there", "all", "sight"} & set(gap):
+                self.graph.mentions[-1].denied = LOCAL_DENIAL
+            return
+        if (cut := _last_conjunction(gap)) and _VERBS & set(gap[cut : cut + 3]) and self.previous is not None:
+            self._finish(gap[:cut])
+            self._say(self.subject, gap[cut:])
+            return
+        if _PRONOUNS & set(gap[1:]) and self.previous is not None:
+            gap = self._close_clause(gap)
+        elif self.previous is not None and _SPATIAL & set(gap) and "room" not in gap:
+            if self.listing and {"with", "has"} & set(self.listing[1]):
+                self._relate(self.previous, self.listing[0], gap)  # "a desk with a lamp on top"
+                return
+            if self.previous == self.subject and not self.listing:
+                self._relate(self.previous, self.topic, gap)  # "a lamp is to the left"
+        self._say(self._owner(gap) if self.previous is not None else self.topic, gap)
+
+    def _owner(self, gap: list[str]) -> int | None:
+        """Which thing these words between two mentions are about."""
+        if self.previous is None:
+            if _PRONOUNS & set(gap):
+                self.subject = self.topic
+            return self.subject
+        if gap and gap[0] in _VERBS | _PRONOUNS | _CONJUNCTIONS and "which" not in gap[:2]:
+            return self.subject
+        return self.previous
+
+    def _denial(self, name: str, gap: list[str], phrase: list[str]) -> float:
+        if (
+            self.denying
+            and set(gap) <= _CONJUNCTIONS
+            and (not phrase or {"or", "nor"} & set(gap) or phrase == ["<plural>"])
+        ):
+            return self.denying
+        words = [*gap, *phrase]
+        marks = [i for i, word in enumerate(words) if word in _NEGATIONS]
+        after = set(words[marks[-1] + 1 :]) if marks else set()
+        if not marks or after & (RELATIONS - {"have", "has"} | {"the", ",", "but", "only", "just"}):
+            return 0.0  # "not next to the window" denies no window
+        attached = self.previous is not None and not _CONJUNCTIONS & set(gap) and not {"but", "room"} & set(gap)
+        return LOCAL_DENIAL if attached and name != "window" else 1.0
+
+    def _find_or_add(self, name: str, phrase: list[str], other_than: int | None, restated: bool) -> int:
+        mentions = self.graph.mentions
+        count = next((NUMBERS[word] for word in reversed(phrase) if word in NUMBERS), 0)
+        words = [word for word in phrase if word not in _FILLER]
+        definite = {"the", "this", "these", "that"} & set(phrase) and not _NEW_ONE & set(phrase)
+        if definite or (restated and other_than is None):
+            colours = Mention(name, words).colours
+            for i, earlier in enumerate(mentions):
+                same = earlier.name.split()[-1] == name.split()[-1] and not earlier.denied and i != other_than
+                if same and (not colours or not earlier.colours or set(colours) & set(earlier.colours)):
+                    earlier.words += words
+                    return i
+        mentions.append(Mention(name, words, count))
+        return len(mentions) - 1
+
+    def _say(self, mention: int | None, gap: list[str]) -> None:
+        if mention is not None:
+            said = [word if word in COLOUR_OF else f"+{word}" for word in _content(gap)]
+            self.graph.mentions[mention].words += said
+
+    def _relate(self, subject: int | None, other: int | None, gap: list[str]) -> None:
+        if subject is None or other is None or subject == other or {"my", "me"} & set(gap):
+            return
+        words = _content(gap)
+        for relation in self.graph.relations:
+            if {relation.subject, relation.object} == {subject, other}:
+                relation.words += words if relation.subject == subject else [f"~{word}" for word in words]
+                return
+        self.graph.relations.append(Relation(subject, other, words))
+
+
+def _split_phrase(words: list[str]) -> tuple[list[str], list[str]]:
+    """The words before a name, as (those between two things, the noun phrase's own)."""
+    start = len(words)
+    while start:
+        word = words[start - 1]
+        counted = word == "of" and start > 1 and words[start - 2] in NUMBERS
+        if word in _PHRASE_STOPS and not counted:
+            break
+        start -= 1
+        if word in _DETERMINERS:
+            break
+    if start < len(words) and words[start] not in _DETERMINERS:
+        # With no article to go by, "red and white rug" is one phrase but "is red, two rugs" is not.
+        joins = [i for i in range(start, len(words)) if words[i] in _CONJUNCTIONS]
+        if joins and not (joins[-1] > start and words[joins[-1] - 1] in COLOUR_OF and words[-1] in COLOUR_OF):
+            start = joins[-1] + 1
+    return words[:start], words[start:]
+
+
+def _last_conjunction(gap: list[str]) -> int | None:
+    return next((i for i in range(len(gap) - 1, 0, -1) if gap[i] in ("and", ",")), None)
+
+
+def _content(gap: list[str]) -> list[str]:
+    """Without filler; what follows "not" is marked, so that "not next to" is learned apart from "next to"."""
+    words, negated = [], False
+    for word in gap:
+        negated = (negated or word in _NEGATIONS) and word not in (",", "but")
+        if word not in _FILLER:
+            words.append(f"!{word}" if negated else word)
+    return words
