@@ -9,6 +9,7 @@ import torch
 import torch.distributed
 from torch import nn
 
+from indexing.digests import digest_of
 from zoo.model import ZooModel
 
 
@@ -38,6 +39,10 @@ class Task(nn.Module, ABC):
     @abstractmethod
     def forward(self, batch: Batch) -> torch.Tensor:
         """The mean loss of the batch."""
+
+    def examples_digest(self) -> str:
+        """Changes when the examples do, so that a run never resumes on other data."""
+        return digest_of(len(self))
 
     def order(self, random: np.random.Generator, batch_size: int) -> np.ndarray:
         """An epoch's `len(self)` rows, which the loop cuts into batches."""

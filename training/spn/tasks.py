@@ -10,6 +10,7 @@ import torch
 from torch import nn
 from torch.nn.functional import normalize
 
+from indexing.digests import digest_of
 from indexing.errors import InputError
 from indexing.search import unit_vectors
 from training.spn.features import SomeRows
@@ -61,6 +62,11 @@ class TripletTask(Task):
 
     def __len__(self) -> int:
         return len(self.triplets)
+
+    def examples_digest(self) -> str:
+        triplets = self.triplets
+        wordings = [list(texts) for texts in triplets.wordings]
+        return digest_of(triplets.references.tolist(), triplets.targets.tolist(), wordings, len(self.features))
 
     @property
     def tau(self) -> torch.Tensor:

@@ -47,7 +47,7 @@ class Backbone(nn.Module):
                     tensor.requires_grad_(tower in self.tuned and tensor.numel() > 1)  # not the logit scale
         self._own_images: ImageEncoder | None = None
         self._own_texts: dict[str, torch.Tensor] = {}
-        self.register_load_state_dict_post_hook(lambda module, _: module._forget_features())
+        self.register_load_state_dict_pre_hook(Backbone._forget_features)
 
     @staticmethod
     def of(record: ModelRecord, compute: Compute) -> "Backbone":
@@ -127,7 +127,7 @@ class Backbone(nn.Module):
         """Token embeddings without positions, into which pseudo-words can be written."""
         if "text" not in self.tuned:
             return self._tensor(self._frozen.embed(ids))
-        return self.network.token_table(self._tensor(ids))
+        return nn.functional.embedding(self._tensor(ids), self.network.token_table.weight)
 
     def encode_embeddings(self, embeddings: torch.Tensor, ends: np.ndarray) -> torch.Tensor:
         """Raw features from token embeddings, through the fast runtime unless gradients are wanted."""
@@ -140,7 +140,7 @@ class Backbone(nn.Module):
         return any(tensor.requires_grad for tensor in self.network.tower("text").values())
 
     def _run_text_tower(self, texts: Sequence[str]) -> torch.Tensor:
-        """Each distinct text once. A causal tower never sees padding, so texts of like length run together, cut."""
+        """Each distinct text once. Where padding is never seen, texts of like length run together, cut."""
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         ids, ends = self.tokenizer(list(rows))
         lengths = ends + 1 if self.tokenizer.causal else np.full_like(ends, ids.shape[1])
@@ -150,8 +150,11 @@ class Backbone(nn.Module):
         places = np.argsort(np.concatenate(groups))
         return torch.cat(parts).index_select(0, self._tensor(places[[rows[text] for text in texts]]))
 
-    def _forget_features(self) -> None:
-        self._own_images, self._own_texts = None, {}
+    def _forget_features(self, loaded: Mapping[str, torch.Tensor], prefix: str, *_: object) -> None:
+        """A resumed run loads only what learns, and keeps the features of a frozen text tower."""
+        self._own_images = None
+        if self.own and any(f"{prefix}own.model.{key}" in loaded for key in self.own.tower("text")):
+            self._own_texts = {}
 
     def _tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(self.compute.device)
