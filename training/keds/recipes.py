@@ -1,0 +1,57 @@
+"""Pic2Word's and KEDs' recipes: the papers' on ViT-L/14, and the small ones that made the bundled pair."""
+
+from dataclasses import replace
+from typing import Any
+
+from training.keds.settings import KedsSettings, PseudoWordSettings
+from training.recipe import Recipe
+from zoo.records import DEFAULT_BACKBONE
+
+_SMALL: dict[str, Any] = {
+    "backbone": DEFAULT_BACKBONE,
+    "warm_steps": 600,
+    "max_steps": 150,
+    "batch_size": 12,
+    "lr": 1e-4,
+    "warmup_steps": 10,
+    "extra_negatives": 1024,
+    "edit": True,
+    "half": True,
+    "seed": 0,
+}
+SMALL_PIC2WORD = PseudoWordSettings(**_SMALL)
+SMALL_KEDS = KedsSettings(
+    **_SMALL,
+    knowledge="openmoji",
+    baseline="pic2word.siglip2",
+    heads=16,
+    head_width=4,
+    neighbour_scale=12.0,
+    stream_prompt="a photo of * , {text}",
+    extra_from="data",
+    extra_captions=1,
+    extra_pool=16,
+    titles=True,
+)
+
+
+def _run(settings: PseudoWordSettings) -> object:
+    from training.keds.runs import run
+
+    return run(settings)
+
+
+def _keds_recipes(suffix: str, size: str, settings: KedsSettings) -> dict[str, Recipe]:
+    return {
+        f"keds{suffix}": Recipe(f"KEDs, both streams, {size}", settings, _run),
+        f"keds-image{suffix}": Recipe(f"KEDs' image stream, {size}", replace(settings, stream="image"), _run),
+        f"keds-text{suffix}": Recipe(f"KEDs' text stream, {size}", replace(settings, stream="text"), _run),
+    }
+
+
+RECIPES = {
+    "pic2word": Recipe("Pic2Word, as in the paper (ViT-L/14)", PseudoWordSettings(), _run),
+    **_keds_recipes("", "as in the paper (ViT-L/14)", KedsSettings()),
+    "pic2word-cpu": Recipe("Pic2Word, small enough for a CPU (SigLIP 2)", SMALL_PIC2WORD, _run),
+    **_keds_recipes("-cpu", "small enough for a CPU (SigLIP 2)", SMALL_KEDS),
+}

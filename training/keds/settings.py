@@ -1,0 +1,54 @@
+"""The settings of Pic2Word's and KEDs' recipes. The defaults are the papers'."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from training.recipe import Settings
+from zoo.methods.pic2word import PAPER_BACKBONE
+
+Span = Annotated[str, Field(pattern=r"^(-?\d+)?:(-?\d+)?$")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PseudoWordSettings(Settings):
+    data: tuple[str, ...] = ()  # type: ignore[assignment]  # image-caption pairs, from one source or several
+    backbone: str = PAPER_BACKBONE
+    share: Annotated[float, Field(gt=0, le=1)] = 1.0  # of the pairs to train on
+    middle: PositiveInt = 512
+    extra_negatives: NonNegativeInt = 0
+    warm_steps: NonNegativeInt = 0
+    warm_lr: float = 1e-3
+    warm_spans: Annotated[tuple[Span, ...], Field(min_length=1, max_length=1)] = (":",)
+    edit: bool = False  # move the reference's feature by the prompt's change, in place of the prompt's feature itself
+    tune: str | None = None  # a benchmark in FashionIQ's layout: its val split chooses the mix and the edit's weights
+    epochs: int = 30
+    batch_size: int = 1024
+    betas: tuple[float, float] = (0.9, 0.98)
+    eps: float = 1e-6
+    weight_decay: float = 0.1
+    decay_biases: bool = False
+    schedule: Literal["constant", "cosine", "one-cycle", "step"] = "cosine"
+    warmup_steps: int = 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class KedsSettings(PseudoWordSettings):
+    stream: Literal["both", "image", "text"] = "both"
+    knowledge: str | None = None  # a folder from `rzoo knowledge`, or pairs; by default 500,000 of the training pairs
+    baseline: str | None = None  # the Pic2Word model to compare it with
+    neighbours: PositiveInt = 16
+    layers: PositiveInt = 3
+    heads: PositiveInt = 8
+    head_width: PositiveInt = 64
+    neighbour_scale: float = 1.0
+    warm_spans: Annotated[tuple[Span, ...], Field(min_length=3, max_length=3)] = (":-2", "-1:", "-2:-1")
+    stream_prompt: str = "a photo of * {text}"
+    extra_from: Literal["knowledge", "data"] = "knowledge"  # where the text stream finds similar captions
+    extra_captions: PositiveInt = 2
+    extra_pool: PositiveInt = 2  # they are drawn from this many nearest captions
+    extra_weight: float = 0.5
+    titles: bool = False  # a title is all subject, so its remainder is what it adds to the image's own caption
+    batch_size: int = 512
+    seed: int = 999

@@ -1,0 +1,84 @@
+"""From image-caption pairs to a knowledge base, and back from its rows to their pictures."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from indexing.cache import cache_dir, write_json
+from indexing.digests import digest_of
+from indexing.errors import InputError
+from indexing.gallery import Gallery
+from indexing.index import build_index
+from indexing.sources import BUILT_IN_GALLERIES
+from indexing.tables import read_json
+from zoo.backbones.backbone import Backbone
+from zoo.compute import Compute
+from zoo.methods.keds.knowledge import KnowledgeBase, mark_of
+from zoo.methods.keds.pairs import read_pairs, sample_rows
+
+PAPER_ROWS = 500_000
+
+
+def build_knowledge(
+    sources: Sequence[str | Path],
+    backbone_name: str,
+    compute: Compute,
+    rows: int = PAPER_ROWS,
+    encoder: str | None = None,
+    seed: int = 0,
+) -> KnowledgeBase:
+    """From at most `rows` pairs, drawn at random. `encoder` is a second image encoder, such as DINOv2."""
+    pairs, backbone = read_pairs(sources), Backbone(backbone_name, compute)
+    other = None
+    if encoder:
+        from zoo.methods.keds.other_encoder import other_encoder
+
+        other = other_encoder(encoder, backbone.width, compute)
+    index = build_index(pairs.select(sample_rows(len(pairs), rows, seed).tolist()), backbone.images)
+    captions = index.gallery.columns["title"]
+    base = KnowledgeBase(
+        index.features,
+        caption_features(backbone, captions),
+        build_index(index.gallery, other).features if other else None,
+        captions,
+        index.gallery.digests,
+        _public_name(backbone_name),
+        mark_of(backbone),
+        _public_name(encoder or ""),
+        [str(source) for source in sources if source in BUILT_IN_GALLERIES],
+        pairs.credit,
+    )
+    local = [str(Path(source).expanduser().resolve()) for source in sources if source not in BUILT_IN_GALLERIES]
+    write_json(_local_sources(base), local)
+    return base
+
+
+def caption_features(backbone: Backbone, captions: Sequence[str]) -> np.ndarray:
+    backbone.prepare_texts(captions)
+    features = np.empty((len(captions), backbone.width), np.float16)
+    for start in range(0, len(captions), 4096):
+        features[start : start + 4096] = backbone.encode_texts(captions[start : start + 4096]).cpu().numpy()
+    return features
+
+
+def pictures_of(base: KnowledgeBase) -> list[Gallery]:
+    """Galleries that hold its pictures. Local paths stay in this machine's cache, so that a shared knowledge base
+    neither reveals them nor can name files for the demo to show."""
+    sources = [name for name in base.built_in if name in BUILT_IN_GALLERIES]
+    with suppress(InputError):
+        sources += read_json(_local_sources(base))
+    galleries = []
+    for source in sources:
+        with suppress(InputError):  # moved since: its captions are still shown
+            galleries.append(read_pairs([source]))
+    return galleries
+
+
+def _local_sources(base: KnowledgeBase) -> Path:
+    return cache_dir("knowledge") / f"{digest_of(list(base.digests))}.json"
+
+
+def _public_name(model: str) -> str:
+    return Path(model).resolve().name if model and Path(model).exists() else model
