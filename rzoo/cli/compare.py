@@ -87,7 +87,7 @@ def _serve(
 
     view = View(models=tuple(comparison.names), selection=selection, pins=tuple(pins))
     offered = [arguments.as_description()]
-    settings = DemoSettings.from_environment(benchmarks=offered, tab="compare", device=arguments.device)
+    settings = DemoSettings.from_environment(benchmarks=offered, tabs=("compare", "zoo"), device=arguments.device)
     demo = launch(settings, port=port, block=False)
     print(f"This view: {demo.local_url}{view.link}", flush=True)
     demo.block_thread()

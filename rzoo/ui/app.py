@@ -1,6 +1,6 @@
 """The page and its server."""
 
-import importlib.util
+import importlib
 import os
 from pathlib import Path
 
@@ -18,7 +18,6 @@ from rzoo.ui.uploads import MAX_UPLOAD_BYTES, manage_uploads
 
 MAX_WAITING_REQUESTS = 64
 MAX_VISITORS_REMEMBERED = 1000
-TABS = ("compose", "rooms", "compare", "zoo")
 _MASTHEAD = "<h1>Retrieval Zoo</h1><p>The same query, with and without the method.</p>"
 
 
@@ -29,9 +28,8 @@ def build_demo(settings: DemoSettings) -> gr.Blocks:
     with gr.Blocks(title="Retrieval Zoo", fill_width=True, analytics_enabled=False) as demo:
         gr.HTML(_MASTHEAD, elem_id="masthead")
         with gr.Tabs(selected=settings.tab, elem_id="tabs"):
-            for tab in TABS:
-                if importlib.util.find_spec(f"rzoo.ui.{tab}") and tab in os.environ.get("RZOO_TABS", tab):
-                    importlib.import_module(f"rzoo.ui.{tab}").add_tab(offer)
+            for tab in settings.tabs:
+                importlib.import_module(f"rzoo.ui.{tab}").add_tab(offer)
     return demo.queue(max_size=MAX_WAITING_REQUESTS, api_open=False)  # no way round the queue
 
 

@@ -2,12 +2,14 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import PositiveFloat, TypeAdapter, ValidationError
 
 from indexing.errors import InputError
 from indexing.sources import BUILT_IN_GALLERIES
+
+Tab = Literal["compose", "rooms", "compare", "zoo"]
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,16 @@ class DemoSettings:
     rooms: tuple[str, ...] = ("rooms",)
     models: tuple[str, ...] = ()  # checkpoints offered beside the zoo's
     benchmarks: tuple[str, ...] = ()  # for the Compare tab, each "DATASET ROOT [split=S] [rankings=FILE]..."
-    tab: Literal["compose", "rooms", "compare", "zoo"] = "compose"  # the one that the page opens on
+    tabs: tuple[Tab, ...] = get_args(Tab)  # those shown, in this order
     upload_minutes: PositiveFloat = 60  # after which a visitor's file is deleted
     device: str | None = None
     single_column: bool = False  # one model's results, as a shop would show them
     allow_checkpoints: bool = False  # whether the Zoo tab may load any path or Hub name: never on a public page
+
+    @property
+    def tab(self) -> Tab:
+        """The one that the page opens on."""
+        return self.tabs[0]
 
     @staticmethod
     def from_environment(**options: Any) -> "DemoSettings":

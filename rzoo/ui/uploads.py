@@ -13,7 +13,6 @@ from indexing.images import load_image
 
 MAX_UPLOAD_BYTES = 500 * 2**20
 MAX_KEPT_BYTES = 10 * 2**30
-UPLOAD_LIFETIME_SECONDS = 3600
 _SECONDS_BETWEEN_SWEEPS = 10
 _PREVIEW_SIDE = 600  # more than any model reads
 
