@@ -5,14 +5,17 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from indexing.cache import cache_dir, cached_json
 from indexing.digests import digest_of
 from indexing.errors import InputError
+from indexing.hub import HubAddress, download
 
 Chat = Sequence[dict[str, str]]  # messages, each with "role" and "content"
 API_KEY_VARIABLE = "RZOO_LLM_API_KEY"  # not OPENAI_API_KEY, which must never go to just any address
+_MODEL_FILES = ("*.json", "*.safetensors", "*.model", "*.txt", "*.jinja")
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,12 @@ class Endpoint:
             raise InputError(f"{where} did not answer with a chat completion") from error
 
 
+def _model_folder(name: str) -> Path:
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    return download(HubAddress.parse(f"hf://{name.removeprefix('hf://')}"), _MODEL_FILES)
+
+
 class LocalModel:
     """A causal or encoder-decoder model. One without a chat template gets the messages as plain paragraphs."""
 
@@ -105,11 +114,12 @@ class LocalModel:
 
         self.name, self.batch_size = name, batch_size
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        folder = _model_folder(name)
         try:
-            self.causal = not AutoConfig.from_pretrained(name).is_encoder_decoder
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(name, padding_side="left" if self.causal else "right")
+            self.causal = not AutoConfig.from_pretrained(folder).is_encoder_decoder
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, padding_side="left" if self.causal else "right")
             loader: Any = AutoModelForCausalLM if self.causal else AutoModelForSeq2SeqLM
-            model = loader.from_pretrained(name, dtype=torch.float32 if self.device.type == "cpu" else "auto")
+            model = loader.from_pretrained(folder, dtype=torch.float32 if self.device.type == "cpu" else "auto")
         except (OSError, ValueError) as error:
             raise InputError(f"cannot load the language model {name}: {str(error).splitlines()[0]}") from error
         self.model = model.to(self.device).eval()

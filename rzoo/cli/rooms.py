@@ -46,7 +46,8 @@ def command(
     retrievers = open_retrievers(gallery, model, device)
     if language_model or prompts:
         writer = open_language_model(language_model, device) if language_model else None
-        if not any([retriever.model.use_language_model(writer, prompts) for retriever in retrievers.values()]):
+        users = [one for one in retrievers.values() if one.model.use_language_model(writer, prompts)]
+        if not users:
             raise InputError("--language-model and --prompts are for IDeal models, and none was named")
     if queries:
         for dialogue in dialogues:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from indexing.errors import InputError
 from indexing.progress import notice
 from indexing.rooms.room import Room
@@ -23,6 +25,9 @@ CREDITS = {
     "scenedepict": "SceneDepict-3D2T (Feng et al.)",
     "generated": "templates about generated rooms",
 }
+# How readily a description is drawn. A room's descriptions from one source count for PLENTY at most.
+SOURCE_WEIGHTS = {"scanrefer": 3.0, "nr3d": 1.0, "phrases": 0.4, "sqa3d": 0.3, "sr3d": 0.3, "3dllm": 0.5}
+PLENTY = 40
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,13 @@ def corpus_for(settings: RoomSettings) -> Corpus:
         rooms[room.id] = room
         kept += descriptions
     return Corpus({row.room: rooms[row.room] for row in kept}, kept)
+
+
+def text_odds(descriptions: list[Description]) -> np.ndarray:
+    """The probability of drawing each of one room's descriptions."""
+    counts = Counter(row.source for row in descriptions)
+    odds = np.array([SOURCE_WEIGHTS.get(row.source, 1.0) * min(1, PLENTY / counts[row.source]) for row in descriptions])
+    return odds / odds.sum()
 
 
 def describe_data(corpus: Corpus) -> dict[str, Any]:

@@ -9,9 +9,9 @@ import torch
 from indexing.errors import InputError
 from training.loop import train
 from training.rooms import losses
-from training.rooms.corpus import Corpus, corpus_for, describe_data
+from training.rooms.corpus import Corpus, corpus_for, describe_data, text_odds
 from training.rooms.recipes import DualSettings
-from training.rooms.tuning_texts import tuning_texts
+from training.rooms.tuning_texts import MOST_SPLICED, tuning_texts
 from training.task import Batch, Task, gather
 from zoo.compute import Compute
 from zoo.datasets.rooms import longest, place_of
@@ -21,6 +21,7 @@ from zoo.methods.roma.model import RomaModel
 from zoo.methods.roma.text import text_encoder
 from zoo.model import build_model, load_model
 from zoo.records import ModelRecord
+from zoo.rooms.dialogue import join_sentences
 from zoo.rooms.objects import OBJECT_FEATURES
 from zoo.rooms.token_rooms import TokenRoom
 
@@ -36,25 +37,24 @@ def train_dual_encoder(settings: DualSettings) -> Path:
 
 
 class DualEncoderTask(Task):
-    """An example is a room, with one of its texts drawn at random."""
+    """An example is a room, with one of its texts drawn at random. For IAT, by default, several are spliced."""
 
     def __init__(self, settings: DualSettings, compute: Compute, start: str | None) -> None:
         corpus = corpus_for(settings)
         super().__init__(_model(settings, corpus, compute, start))
-        self.settings, self.rooms = settings, [corpus.rooms[room] for room in corpus.texts]
+        described = corpus.texts
+        self.settings, self.rooms = settings, [corpus.rooms[room] for room in described]
         if len(self.rooms) < settings.batch_size:
             raise InputError(f"a batch holds distinct rooms, and there are {len(self.rooms)}: lower --batch-size")
-        chosen = {
-            room: longest(rows, settings.longest) if settings.longest else rows for room, rows in corpus.texts.items()
-        }
-        texts = (
-            tuning_texts(chosen, settings)
-            if settings.loss == "iat"
-            else {r: [d.text for d in v] for r, v in chosen.items()}
-        )
-        self.texts = [texts[room] for room in corpus.texts]
-        self.places = np.unique([place_of(room) for room in corpus.texts], return_inverse=True)[1]
-        self.model.text.prepare(p for texts in self.texts for text in texts for p in self.model.passages(text))
+        if settings.longest:
+            described = {room: longest(rows, settings.longest) for room, rows in described.items()}
+        tuning = settings.loss == "iat"
+        given = tuning_texts(described, settings) if tuning else None
+        self.most_spliced = MOST_SPLICED if tuning and given is None else 1
+        self.texts = [(given or described)[room] for room in described]
+        self.odds = [text_odds(rows) for rows in self.texts]
+        self.places = np.unique([place_of(room) for room in described], return_inverse=True)[1]
+        self.model.text.prepare(p for rows in self.texts for row in rows for p in self.model.passages(row.text))
 
     def __len__(self) -> int:
         return len(self.rooms) * self.settings.visits
@@ -65,11 +65,10 @@ class DualEncoderTask(Task):
         return np.concatenate(rows)[: len(self)]
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        settings, pairs = self.settings, list(zip(batch.rows.tolist(), batch.draws.tolist(), strict=True))
-        rooms = gather(self.model.embed_rooms([self._tokens(row, batch.seed) for row, _ in pairs]))
-        texts = gather(
-            self.model.embed_texts([self.texts[row][int(draw * len(self.texts[row]))] for row, draw in pairs])
-        )
+        settings = self.settings
+        drawn = [(row, np.random.default_rng([batch.seed, row])) for row in batch.rows.tolist()]
+        rooms = gather(self.model.embed_rooms([self._tokens(*each) for each in drawn]))
+        texts = gather(self.model.embed_texts([self._text(*each) for each in drawn]))
         places = gather(torch.tensor(self.places[batch.rows], device=rooms.device))
         negatives = places[:, None] != places
         if settings.loss == "robust":
@@ -80,10 +79,14 @@ class DualEncoderTask(Task):
         push = losses.diversity_loss(texts, negatives, settings.temperature)
         return settings.discriminability * pull + settings.diversity * push
 
-    def _tokens(self, row: int, seed: int) -> np.ndarray:
+    def _text(self, row: int, rng: np.random.Generator) -> str:
+        texts = self.texts[row]
+        count = min(rng.integers(self.most_spliced) + 1, len(texts))
+        return join_sentences(texts[i].text for i in rng.choice(len(texts), count, replace=False, p=self.odds[row]))
+
+    def _tokens(self, row: int, rng: np.random.Generator) -> np.ndarray:
         if not self.settings.object_dropout:
             return self.model.room_tokens(self.rooms[row])
-        rng = np.random.default_rng([seed, row])
         tokens = self.model.room_tokens(self.rooms[row], jitter=rng)
         kept = rng.random(len(tokens)) >= self.settings.object_dropout
         return tokens[kept] if kept.any() else tokens
@@ -121,4 +124,6 @@ def _model(settings: DualSettings, corpus: Corpus, compute: Compute, start: str 
     assert isinstance(model, RomaModel)
     if earlier:
         model.load_own_state(earlier.own_state(), start)
+    elif not given:  # a label and the same word in a text start out alike, which carries over to unseen labels
+        model.room_linear.weight.data[:, :text_width] = model.text_linear.weight.data
     return model

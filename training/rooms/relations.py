@@ -1,6 +1,6 @@
 """Trains the relation matcher: each description must pick its own room out of the batch's."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
 from random import Random
 
@@ -12,7 +12,7 @@ from indexing.errors import InputError
 from indexing.hub import HubAddress, download
 from indexing.tables import read_text
 from training.loop import train
-from training.rooms.corpus import Corpus, corpus_for, describe_data
+from training.rooms.corpus import PLENTY, Corpus, corpus_for, describe_data, text_odds
 from training.rooms.recipes import RelationsSettings
 from training.rooms.vocabulary import build_lexicon, style_of
 from training.task import Batch, Task
@@ -27,9 +27,6 @@ from zoo.records import ModelRecord
 from zoo.rooms.names import COLOURS, canonical, is_kind_of
 from zoo.rooms.objects import ObjectTable
 
-# How readily a description is drawn. A room's descriptions from one source count for PLENTY at most.
-SOURCE_WEIGHTS = {"scanrefer": 3.0, "nr3d": 1.0, "phrases": 0.4, "sqa3d": 0.3, "sr3d": 0.3, "3dllm": 0.5}
-PLENTY = 40
 VISITS = 10  # to a room in an epoch, on average
 
 
@@ -58,7 +55,7 @@ class RelationsTask(Task):
         if len(texts) < settings.batch_size:
             raise InputError(f"a batch holds distinct rooms, and there are {len(texts)}: lower --batch-size")
         self.rooms, self.texts = [corpus.rooms[room] for room in texts], list(texts.values())
-        self.text_odds = [_odds([row.source for row, _ in each]) for each in self.texts]
+        self.text_odds = [text_odds([row for row, _ in each]) for each in self.texts]
         self.room_odds = np.minimum([len(each) for each in self.texts], PLENTY)
         self.named_colours = [self._named_colours(row) for row in range(len(self.rooms))]
 
@@ -107,12 +104,6 @@ class RelationsTask(Task):
             if row.target in items and is_kind_of(items[row.target][1], nodes[0].name.split()[-1])
             for colour in nodes[0].colours
         ]
-
-
-def _odds(sources: list[str]) -> np.ndarray:
-    counts = Counter(sources)
-    odds = np.array([SOURCE_WEIGHTS.get(source, 1.0) * min(1, PLENTY / counts[source]) for source in sources])
-    return odds / odds.sum()
 
 
 def _english(model: str | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""The dialogue-style texts that IAT tunes on: from a file, from a language model, or spliced from descriptions."""
+"""The dialogue-style texts that IAT tunes on: from a file, or from a language model."""
 
 from dataclasses import replace
 from random import Random
@@ -14,24 +14,23 @@ from zoo.methods.ideal.writers import LanguageWriter
 from zoo.rooms.dialogue import Dialogue, Question, join_sentences
 
 MOST_SPLICED = 6
-SPLICES_PER_TEXT = 4
 EXPLORING_ANSWERS = 3
 
 
-def tuning_texts(described: dict[str, list[Description]], settings: DualSettings) -> dict[str, list[str]]:
-    originals = {room: [row.text for row in rows] for room, rows in described.items()}
+def tuning_texts(
+    described: dict[str, list[Description]], settings: DualSettings
+) -> dict[str, list[Description]] | None:
+    """None without a file or a language model: the task then splices descriptions as it goes."""
     if settings.tuning_texts:
         given = by_room(read_records(settings.tuning_texts, "tuning"))
-        if missing := sorted(originals.keys() - given.keys()):
+        if missing := sorted(described.keys() - given.keys()):
             raise InputError(f"{settings.tuning_texts} has no text for {len(missing)} rooms, such as {missing[0]}")
-        return {room: [row.text for row in given[room]] for room in originals}
-    if settings.language_model:
-        return _written(originals, settings.language_model, settings)
-    rng = Random(settings.seed)
-    return {
-        room: texts + [_splice(texts, rng.randint(2, MOST_SPLICED), rng) for _ in range(SPLICES_PER_TEXT * len(texts))]
-        for room, texts in originals.items()
-    }
+        return given
+    if not settings.language_model:
+        return None
+    originals = {room: [row.text for row in rows] for room, rows in described.items()}
+    written = _written(originals, settings.language_model, settings)
+    return {room: [Description(room, text, "tuning") for text in texts] for room, texts in written.items()}
 
 
 def _splice(texts: list[str], count: int, rng: Random) -> str:

@@ -1,5 +1,6 @@
 """Text-to-room recall, round by round. The queries are each room's ten longest descriptions, as in IDeal."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -78,11 +79,7 @@ def evaluate_rooms(
 ) -> RoomEvaluation:
     options = options or RoomOptions()
     asked = room_queries(dataset, root, split, options)
-    loaded = _controlled(model, options)
-    try:
-        return _evaluate(asked, loaded, options)
-    finally:
-        loaded.control = None
+    return _evaluate(asked, _controlled(model, options), options)
 
 
 def recall(ranks: np.ndarray) -> dict[str, float]:
@@ -126,8 +123,8 @@ def _evaluate(asked: RoomQueries, model: RoomModel, options: RoomOptions) -> Roo
 
 
 def _controlled(model: str | ZooModel, options: RoomOptions) -> RoomModel:
-    """With a control of IDeal's, a plain dual encoder is put under the dialogue: IRR without IAT."""
-    loaded = as_room_model(load_model(model, options.device) if isinstance(model, str) else model)
+    """A copy, since the demo may be serving the original. IDeal's controls put a plain dual encoder under IRR."""
+    loaded = as_room_model(load_model(model, options.device) if isinstance(model, str) else copy(model))
     if options.control in (None, "whole-memory"):
         return loaded
     if architecture := _WITH_DIALOGUE.get(loaded.record.architecture):

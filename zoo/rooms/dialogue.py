@@ -10,9 +10,10 @@ MAX_CHARACTERS = 4000  # of one description or answer
 MAX_TURNS = 50
 
 _DONT_KNOW = re.compile(
-    r"\b(?:(?:do ?n[o']?t|dont|can ?n?[o']?t|could ?n[o']?t|did ?n[o']?t)(?: really| quite)?"
+    r"\b(?:(?:do ?n[o']?t|can ?n?[o']?t|could ?n[o']?t|did ?n[o']?t)(?: really| quite)?"
     r" (?:know|remember|recall|say|tell|notice)|not (?:really |quite |too )?(?:sure|certain)|no (?:idea|clue)"
-    r"|dunno|idk|unsure|unknown|i forg[eo]t|who knows|hard to say)\b|^\W*(?:skip|pass|maybe|perhaps|\?+)\W*$"
+    r"|dunno|idk|unsure|unknown|i forg[eo]t|who knows|hard to say)\b|^\W*(?:skip|pass|maybe|perhaps|\?+)\W*$",
+    re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"(?<=[.;!?,])\s+|\s+(?=but\b)")
 
@@ -35,8 +36,7 @@ class Turn:
     @property
     def said(self) -> str:
         """The answer without its "I don't know" clauses; empty if that was all of it."""
-        clauses = _CLAUSE_END.split(self.answer.replace("\u2019", "'").strip())
-        return " ".join(clause for clause in clauses if not _DONT_KNOW.search(clause.lower())).strip()
+        return without_doubts(self.answer)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +75,21 @@ class Dialogue:
     def joined(self) -> str:
         """All of `texts` as one passage, which is what a model without a dialogue ranks by."""
         return join_sentences(self.texts)
+
+
+def without_doubts(text: str) -> str:
+    """Of "a window? not sure, but there is a bed I can't recall the colour of", "but there is a bed I" is left."""
+    kept: list[str] = []
+    for clause in _CLAUSE_END.split(text.replace("\u2019", "'").strip()):
+        if not (doubt := _DONT_KNOW.search(clause)):
+            kept.append(clause)
+            continue
+        if kept and kept[-1].endswith("?"):
+            kept.pop()
+        before = clause[: doubt.start()]
+        if len(before.split()) > 4 and not re.search(r"\b(?:if|whether)\b", before, re.IGNORECASE):
+            kept.append(before.strip())
+    return " ".join(kept)
 
 
 def join_sentences(texts: Iterable[str]) -> str:

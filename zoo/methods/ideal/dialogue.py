@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from zoo.language_model import LanguageModel, Sampling
+from zoo.methods.ideal.denials import without_denials
 from zoo.methods.ideal.fusion import fuse
 from zoo.methods.ideal.prompts import Prompts
 from zoo.methods.ideal.router import affinity_entropy, density
@@ -35,6 +36,7 @@ _YES_OR_NO = re.compile(r"\W*(yes|yeah|yep|no|nope|none|nothing( else)?)?\W*", r
 class IrrSettings:
     weights: Sequence[float] = (0.10, 0.35, 0.55)  # of the query, the fused answers and the summary
     newer_weight: float = 0.75  # of an answer to a probe, against the text before it
+    denial_weight: float = 0.5  # of a room's likeness to a thing said not to be there
     neighbours: int = 20
     temperature: float = 0.05
     threshold: float | None = None  # the paper's β; None sets it for each gallery
@@ -74,14 +76,22 @@ class Interactive(DualEncoder):
 
     def prepare(self, dialogues: Sequence[Dialogue], index: RoutedIndex, asking: bool = False) -> None:
         super().prepare(dialogues, index.base)
+        if not isinstance(self.writer, LanguageWriter):
+            return
         if not asking:
             if self.control not in ("concatenation", "mean", "no-summary"):
-                self.writer.summaries([dialogue for dialogue in map(_informative, dialogues) if dialogue.turns])
-        elif isinstance(self.writer, LanguageWriter):
+                rests = (without_denials(_informative(dialogue))[0] for dialogue in dialogues)
+                self.writer.summaries([rest for rest in map(_informative, filter(None, rests)) if rest.turns])
+        else:
             self.writer.probes([_informative(dialogue) for dialogue in dialogues if self._route(dialogue, index)[0]])
 
     def score(self, dialogue: Dialogue, index: RoutedIndex) -> np.ndarray:
-        dialogue = _informative(dialogue)
+        rest, denied = without_denials(_informative(dialogue))
+        penalty = sum(self.score_text(f"there is a {thing}", index.base) for thing in denied)
+        scores = self._predict(_informative(rest), index) if rest else np.zeros(len(index.density))
+        return scores - self.irr.denial_weight * penalty
+
+    def _predict(self, dialogue: Dialogue, index: RoutedIndex) -> np.ndarray:
         if not dialogue.turns or self.control == "concatenation":
             return self.score_text(dialogue.joined, index.base)
         texts = dialogue.texts

@@ -1,16 +1,15 @@
 """Who words IDeal's probing questions and its summaries: templates, or a language model. Neither sees any room."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 from indexing.errors import InputError
 from zoo.language_model import Chat, LanguageModel, Sampling, user_message
 from zoo.methods.ideal.prompts import Prompts
 from zoo.rooms.dialogue import Dialogue, join_sentences, split_sentences
 from zoo.rooms.names import COMMON_NAMES, PLACES, UNREMARKABLE, find_names, tokenize
+from zoo.rooms.remembered import Remembered
 
-_REMEMBERED = 20_000
-_Key = TypeVar("_Key", bound=Hashable)
+_REMEMBERED = 2048
 
 
 def things_named(text: str) -> dict[str, str]:
@@ -47,14 +46,17 @@ class LanguageWriter(TemplateWriter):
     def __init__(self, prompts: Prompts, model: LanguageModel, sampling: Sampling) -> None:
         super().__init__(prompts)
         self.model, self.sampling = model, sampling
-        self._probes: dict[Dialogue, str] = {}
-        self._summaries: dict[str, str] = {}
+        self._probes = Remembered(self._probe, _REMEMBERED)
+        self._summaries = Remembered(self._summarise, _REMEMBERED)
 
     def probes(self, dialogues: Sequence[Dialogue]) -> list[str]:
-        return _remembering(self._probes, dialogues, lambda new: self._chat([self._questioner(each) for each in new]))
+        return self._probes(dialogues)
 
     def summaries(self, dialogues: Sequence[Dialogue]) -> list[str]:
-        return _remembering(self._summaries, [dialogue.joined for dialogue in dialogues], self._summarise)
+        return self._summaries([dialogue.joined for dialogue in dialogues])
+
+    def _probe(self, dialogues: list[Dialogue]) -> list[str]:
+        return self._chat([self._questioner(dialogue) for dialogue in dialogues])
 
     def _questioner(self, dialogue: Dialogue) -> Chat:
         """Its own history: the probes it asked, each after the description that prompted it."""
@@ -76,13 +78,3 @@ class LanguageWriter(TemplateWriter):
         if not all(replies):
             raise InputError(f"the language model {self.model.name} gave an empty reply")
         return replies
-
-
-def _remembering(known: dict[_Key, str], keys: Sequence[_Key], write: Callable[[list[_Key]], list[str]]) -> list[str]:
-    found = {key: reply for key in keys if (reply := known.get(key))}
-    if new := [key for key in dict.fromkeys(keys) if key not in found]:
-        found.update(zip(new, write(new), strict=True))
-    if len(known) > _REMEMBERED:
-        known.clear()
-    known.update(found)
-    return [found[key] for key in keys]

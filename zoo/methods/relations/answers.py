@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 from zoo.methods.relations.facts import ABSENT, MANY, NOTHING, YES, Topic
+from zoo.methods.relations.grammar import NUMBERS, WORDS
 from zoo.methods.relations.lexicon import Reader
-from zoo.methods.relations.parser import NUMBERS, Graph, Mention, parse
-from zoo.rooms.dialogue import Question
-from zoo.rooms.names import COLOUR_OF, PLACES, everyday, find_names
+from zoo.methods.relations.parser import Graph, Mention, parse
+from zoo.rooms.dialogue import Question, without_doubts
+from zoo.rooms.names import COLOUR_OF, PLACES, UNREMARKABLE, everyday, find_names
 
 CLOSED_KINDS = ("exists", "count", "colour", "beside", "on", "under")
-_YES = frozenset(["yes", "yeah", "yep", "yup", "y", "sure", "correct", "right", "definitely", "indeed"])
-_NO = frozenset(["no", "nope", "nah", "n", "none", "not", "zero", "0", "never"])
+_YES, _NO = WORDS["yes"], WORDS["no"]
 _ROUGHLY = {"few": (2, 4), "several": (3, 6), "some": (2, MANY), "single": (1, 1)}
 _ROUGHLY |= dict.fromkeys(("many", "lots", "lot", "plenty", "loads"), (5, MANY))
+_PLAIN = frozenset({"<plural>", "only", "just", "exactly", "in", "room", "all", "total", "here"})
 _MAX_VALUES = 3
 
 
@@ -27,8 +28,10 @@ class Reading:
 
 def read_reply(reader: Reader, text: str, question: Question | None) -> Reading:
     tokens = reader.tokens(text)
+    if (sure := without_doubts(spelt := " ".join(tokens))) != spelt:  # "I dont knwo" shows only once it is corrected
+        tokens = sure.split()
     if question is None or question.kind not in CLOSED_KINDS:
-        return Reading(parse(tokens, reader.names))
+        return _read_statement(tokens, parse(tokens, reader.names))
     kind, subject = topic = question.kind, question.subject
     opening = tokens[0] if tokens else ""
     if opening == "no" and tokens[1:2] in (["a"], ["an"], ["there"], ["but"], ["just"], ["only"]):
@@ -66,6 +69,22 @@ def read_reply(reader: Reader, text: str, question: Question | None) -> Reading:
     if all(_spent(mention, used, topic[0]) for mention in graph.mentions if not mention.denied):
         graph = Graph([mention for mention in graph.mentions if mention.denied and mention is not own])
     return Reading(graph, topic, tuple(map(frozenset, answers)))
+
+
+def _read_statement(tokens: list[str], graph: Graph) -> Reading:
+    """A bare "there are two chairs" counts the room's chairs. In a longer description it may count only some."""
+    if len(graph.mentions) == 1 and "there" in tokens[:2]:
+        (only,) = graph.mentions
+        plain = all(word in NUMBERS or word.lstrip("+") in _PLAIN for word in only.words)
+        if (
+            plain
+            and only.count
+            and not only.denied
+            and only.name == everyday(only.name)
+            and only.name not in UNREMARKABLE
+        ):
+            return Reading(Graph(), ("count", only.name), (frozenset({str(min(only.count, MANY))}),))
+    return Reading(graph)
 
 
 def _spent(mention: Mention, used: list[Mention], kind: str) -> bool:

@@ -36,15 +36,22 @@ def room_facts(table: ObjectTable, colours: np.ndarray) -> Facts:
         if countable(name):
             facts["count", name] = _counted(len(objects))
     for name, odds in zip(subjects, (mean @ colours).tolist(), strict=True):
-        facts["colour", name] = {colour: p for colour, p in zip(COLOURS, odds, strict=True) if p > 0.01}
+        facts["colour", name] = _likely(COLOURS, odds)
     answers = [*subjects, NOTHING]
     for kind, strength in _neighbours(table).items():
         linked = (mean > 0) @ strength @ (mean > 0).T
         np.fill_diagonal(linked, 0)
         linked = np.column_stack([np.minimum(linked, 1.5), 0.05 + np.maximum(0, 1 - 2 * linked.sum(1))])
         for name, odds in zip(subjects, (linked / linked.sum(1, keepdims=True)).tolist(), strict=True):
-            facts[kind, name] = {answer: p for answer, p in zip(answers, odds, strict=True) if p > 0.01}
+            facts[kind, name] = _likely(answers, odds)
     return facts
+
+
+def _likely(answers: Sequence[str], odds: list[float]) -> dict[str, float]:
+    least = min(0.01, max(odds))
+    kept = {answer: p for answer, p in zip(answers, odds, strict=True) if p >= least}
+    total = sum(kept.values())
+    return {answer: p / total for answer, p in kept.items()}
 
 
 def _counted(count: int) -> dict[str, float]:

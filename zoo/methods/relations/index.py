@@ -18,10 +18,14 @@ from zoo.methods.relations.parser import Graph
 from zoo.rooms.dialogue import Dialogue, Question
 from zoo.rooms.names import COLOURS, everyday
 from zoo.rooms.objects import ObjectTable
+from zoo.rooms.remembered import Remembered
 
-DENIAL = 7.0  # nats against a room that has what was denied
+DENIAL = 4.0  # nats against a room that has what was denied: heavy, but a good description outweighs a mistake
 NOTICEABLE = 0.5  # metres: things smaller than this are asked about less readily
-_RECENT_TEXTS = 512
+_RECENT_TEXTS = 1024
+_ROOMS_AT_ONCE = 3000  # descriptions times rooms in one pass of the matcher
+
+Statement = tuple[str, Question | None]
 
 
 @dataclass(frozen=True)
@@ -38,17 +42,18 @@ class RelationsIndex:
         self.facts = FactTable([room.facts for room in rooms])
         with torch.no_grad():
             self.objects = matcher.see(self.scene, lexicon)
-        self.names = np.array([everyday(label) for label in self.scene.labels])[self.scene.label]
+        names = np.array([everyday(label) for label in self.scene.labels])[self.scene.label]
         sizes = defaultdict(list)
-        for name, size in zip(self.names.tolist(), (2 * self.scene.boxes[:, 3:6].amax(1)).tolist(), strict=True):
+        for name, size in zip(names.tolist(), (2 * self.scene.boxes[:, 3:6].amax(1)).tolist(), strict=True):
             sizes[name].append(size)
-        self.salience = {name: min(1.0, float(np.median(found)) / NOTICEABLE) for name, found in sizes.items()}
+        salience = {name: min(1.0, float(np.median(found)) / NOTICEABLE) for name, found in sizes.items()}
+        self.salience = np.array([salience[name] for _, name in self.facts.topics])
         # A dialogue's score is a sum over its texts, so a turn pays only for the newest.
         self.read = lru_cache(_RECENT_TEXTS)(self._read)
-        self.evidence = lru_cache(_RECENT_TEXTS)(self._evidence)
+        self.evidence = Remembered(self._weigh, _RECENT_TEXTS)
 
     def scores(self, dialogue: Dialogue) -> np.ndarray:
-        return np.sum([self.evidence(*statement) for statement in statements(dialogue)], axis=0)
+        return np.sum(self.evidence(statements(dialogue)), axis=0)
 
     def matched(self, dialogue: Dialogue, rows: Sequence[int]) -> list[tuple[int, ...]]:
         """The best assignment in each of these rooms, and the objects that answers spoke of."""
@@ -69,16 +74,21 @@ class RelationsIndex:
     def _read(self, text: str, question: Question | None) -> Reading:
         return read_reply(self.reader, text, question)
 
-    def _evidence(self, text: str, question: Question | None) -> np.ndarray:
-        reading = self.read(text, question)
-        scores = self._denials(reading.graph)
-        if nodes := plant(reading.graph):
+    def _weigh(self, said: list[Statement]) -> list[np.ndarray]:
+        readings = [self.read(*statement) for statement in said]
+        planted = [plant(reading.graph) for reading in readings]
+        scores = np.array([self._denials(reading.graph) for reading in readings])
+        described = [row for row, nodes in enumerate(planted) if nodes]
+        at_once = max(1, _ROOMS_AT_ONCE // self.scene.rooms)
+        for rows in (described[at : at + at_once] for at in range(0, len(described), at_once)):
+            forest = Forest([planted[row] for row in rows], self.reader)
             with torch.no_grad():
-                scores += self.matcher(Forest([nodes], self.reader), self.scene, self.objects).scores[0].cpu().numpy()
-        for answer in reading.answers:
-            assert reading.topic
-            scores += self.facts.evidence(reading.topic, answer)
-        return scores
+                scores[rows] += self.matcher(forest, self.scene, self.objects).scores.cpu().numpy()
+        for row, reading in enumerate(readings):
+            for answer in reading.answers:
+                assert reading.topic
+                scores[row] += self.facts.evidence(reading.topic, answer)
+        return list(scores)
 
     def _denials(self, graph: Graph) -> np.ndarray:
         scores = np.zeros(self.scene.rooms)
@@ -98,7 +108,7 @@ class RelationsIndex:
         return scores
 
 
-def statements(dialogue: Dialogue) -> list[tuple[str, Question | None]]:
+def statements(dialogue: Dialogue) -> list[Statement]:
     """Each distinct thing said, with its question. Saying it twice does not make it twice as sure."""
     replies = ((turn.said, turn.question) for turn in dialogue.turns if turn.said)
     return list(dict.fromkeys([(dialogue.text, None), *replies]))

@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
 
+from zoo.methods.relations.grammar import NUMBERS, WORDS
 from zoo.methods.relations.parser import Graph, parse
 from zoo.methods.relations.spelling import Speller
-from zoo.rooms.names import ALIASES, COLOUR_OF, LISTED_NAMES, NEAR, NUMBER_WORDS, PLACES, is_kind_of, plural, tokenize
+from zoo.rooms.names import ALIASES, COLOUR_OF, LISTED_NAMES, NEAR, PLACES, is_kind_of, plural, tokenize
 
 LINK_FEATURES = 9
 
@@ -91,11 +92,7 @@ class Reader:
         self.names |= {name.split()[-1] for name in set(labels) - set(lexicon.labels)}
         phrases = [*self.names, *ALIASES]
         spelt = {word for phrase in (*phrases, *map(plural, phrases)) for word in phrase.split()}
-        protected = spelt | {
-            *COLOUR_OF,
-            *NUMBER_WORDS,
-            *["yes", "yeah", "yep", "nope", "nah", "none", "nothing", "nor", "neither"],
-        }
+        protected = spelt | {*COLOUR_OF, *NUMBERS}.union(*WORDS.values())
         self.speller = Speller(lexicon.word_counts, lexicon.pair_counts, protected)
         self.links = lru_cache(None)(self._find_links)
 

@@ -17,6 +17,8 @@ from zoo.methods.relations.lexicon import LINK_FEATURES, Lexicon
 from zoo.rooms.names import COLOURS
 from zoo.rooms.objects import COLOUR_FEATURES, OBJECT_FEATURES
 
+_PAIRS_AT_ONCE = 16384  # stays in the processor's cache, and bounds memory whatever the text
+
 
 @dataclass(frozen=True)
 class Objects:
@@ -124,14 +126,18 @@ class Matcher(nn.Module):
         node = found.slot_cell[found.pair_slot] // scene.rooms
         upper, lower = found.object[found.slot_parent[found.pair_slot]], found.object[found.pair_child]
         first, second = np.where(forest.leads[node], lower, upper), np.where(forest.leads[node], upper, lower)
-        boxes = scene.boxes.to(device)
-        features = pair_features(boxes[first].T.contiguous(), boxes[second].T.contiguous())
+        boxes, last = scene.boxes.to(device), self.pair_net[2]
         wanted = self._bag(self.relation_embedding, forest.relations)
-        hidden = self.pair_net[:2](features)
-        last = self.pair_net[2]
         weight, bias = wanted[:, :-1] @ last.weight, wanted[:, :-1] @ last.bias + wanted[:, -1]
-        index = torch.from_numpy(node).to(device)
-        return (hidden * weight.index_select(0, index)).sum(1) + bias.index_select(0, index)
+        fits = []
+        for one, other, index in torch.from_numpy(np.stack([first, second, node])).to(device).split(_PAIRS_AT_ONCE, 1):
+            features = pair_features(
+                boxes.index_select(0, one).T.contiguous(), boxes.index_select(0, other).T.contiguous()
+            )
+            fits.append(
+                (self.pair_net[:2](features) * weight.index_select(0, index)).sum(1) + bias.index_select(0, index)
+            )
+        return torch.cat(fits)
 
     def _bag(self, table: nn.EmbeddingBag, words: Words) -> Tensor:
         device = table.weight.device

@@ -53,18 +53,17 @@ class RelationsModel(RoomModel):
     def score(self, dialogue: Dialogue, index: RelationsIndex) -> np.ndarray:
         return index.scores(dialogue)
 
+    def prepare(self, dialogues: Sequence[Dialogue], index: RelationsIndex, asking: bool = False) -> None:
+        index.evidence([statement for dialogue in dialogues for statement in statements(dialogue)])
+
     def matched_objects(self, dialogue: Dialogue, index: RelationsIndex, rows: Sequence[int]) -> list[tuple[int, ...]]:
         return index.matched(dialogue, rows)
 
     def ask(self, dialogue: Dialogue, index: RelationsIndex) -> Question:
         scores, settled = index.scores(dialogue), _settled(dialogue, index)
-        if self.control != "random-questions":
-            return questions.best_question(index.facts, scores, settled, index.salience)
-        rows, belief = questions.leading(scores, 10)
-        unasked = [option for option in questions.options(index.facts, rows, belief) if option.topic not in settled]
-        if not unasked:
-            return questions.ANYTHING_ELSE
-        return questions.word(index.facts, Random(repr(dialogue)).choice(unasked), rows, belief)
+        if self.control == "random-questions":
+            return questions.random_question(index.facts, scores, settled, Random(repr(dialogue)))
+        return questions.best_question(index.facts, scores, settled, index.salience)
 
 
 def _settled(dialogue: Dialogue, index: RelationsIndex) -> set[Topic]:

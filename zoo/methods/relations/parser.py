@@ -5,110 +5,16 @@ The rules only decide which words belong to which thing or pair. What the words 
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
-from zoo.rooms.names import COLOUR_OF, NUMBER_WORDS, PLACES, find_names, singular
+from zoo.methods.relations.grammar import NUMBERS, WORDS
+from zoo.rooms.names import COLOUR_OF, PLACES, find_names, singular
 
-NUMBERS = {key: n for n, word in enumerate(NUMBER_WORDS) for key in (word, str(n))} | {"pair": 2, "couple": 2}
-NUMBERS |= {str(n): n for n in range(13, 100)} | {"dozen": 12, "both": 2}
-RELATIONS = frozenset(
-    [
-        "on",
-        "in",
-        "at",
-        "by",
-        "near",
-        "next",
-        "beside",
-        "besides",
-        "under",
-        "underneath",
-        "below",
-        "beneath",
-        "above",
-        "over",
-        "atop",
-        "behind",
-        "front",
-        "left",
-        "right",
-        "between",
-        "against",
-        "across",
-        "opposite",
-        "facing",
-        "faces",
-        "with",
-        "has",
-        "have",
-        "having",
-        "close",
-        "closest",
-        "closer",
-        "nearest",
-        "nearer",
-        "nearby",
-        "far",
-        "farthest",
-        "furthest",
-        "farther",
-        "further",
-        "adjacent",
-        "alongside",
-        "along",
-        "around",
-        "surrounded",
-        "surrounding",
-        "inside",
-        "top",
-        "touching",
-        "holding",
-        "holds",
-        "contains",
-        "containing",
-        "from",
-        "toward",
-        "towards",
-        "before",
-        "after",
-        "past",
-        "of",
-        "to",
-        "into",
-        "onto",
-    ]
-)
-_SPATIAL = RELATIONS - set(["in", "at", "with", "has", "have", "having", "from", "of", "to", "into", "on", "along"])
-_DETERMINERS = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "this",
-        "that",
-        "these",
-        "those",
-        "some",
-        "any",
-        "another",
-        "no",
-        "its",
-        "their",
-        "my",
-        "your",
-        "each",
-    ]
-)
-_VERBS = frozenset(["is", "are", "was", "were", "has", "have", "sits", "stands", "hangs"])
-_NEGATIONS = frozenset(["no", "not", "without", "neither", "nor", "never", "zero", "0", "lacks", "lacking"])
-_PRONOUNS = frozenset({"it", "them", "they"})
-_MATERIALS = frozenset({"iron", "light", "floor", "wall", "ceiling", "paper"})  # before a name, they describe it
-_NEW_ONE = frozenset(["another", "other", "second", "third", "identical", "similar", "matching"])
-_FILLER = frozenset(
-    ["the", "a", "an", "this", "that", "there", "is", "are", "was", "were", "it", "and", ",", "which", "i", "you", "be"]
-)
-_PHRASE_STOPS = RELATIONS | _VERBS | _PRONOUNS | {"there", "room", "but", "or", "not", "without", "see", "corner"}
 LOCAL_DENIAL = 0.25
-_CONJUNCTIONS = frozenset({",", "and", "or", "nor"})
+RELATIONS, _DETERMINERS, _VERBS = WORDS["relations"], WORDS["determiners"], WORDS["verbs"]
+_NEGATIONS, _PRONOUNS, _CONJUNCTIONS = WORDS["negations"], WORDS["pronouns"], WORDS["conjunctions"]
+_SPATIAL = RELATIONS - WORDS["weak_relations"]
+_PHRASE_STOPS = RELATIONS | _VERBS | _PRONOUNS | {"there", "room", "but", "or", "not", "without", "see", "corner"}
 
 
 @dataclass
@@ -156,7 +62,7 @@ class _Parser:
     def __init__(self, names: Collection[str]) -> None:
         self.names = names
         self.graph = Graph()
-        self.topic: int | None = None  # what "it" means: the latest thing that a sentence was about
+        self.topic: int | None = None  # what "it" means: the latest thing that was brought up for its own sake
         self.subject: int | None = None  # of this sentence
         self.previous: int | None = None  # the latest mention in this sentence
         self.fronted: tuple[int, list[str]] | None = None  # "on the desk ..." waiting for "... is a lamp"
@@ -166,17 +72,35 @@ class _Parser:
     def read(self, tokens: list[str]) -> None:
         self.subject = self.previous = self.fronted = self.listing = None
         self.denying, position = 0.0, 0
-        for start, end, name in find_names(tokens, self.names):
+        found, modifier = find_names(tokens, self.names), None
+        for (start, end, name), after in zip_longest(found, found[1:]):
             following = tokens[end] if end < len(tokens) else ""
+            is_plural = singular(tokens[end - 1]) != tokens[end - 1]
             if name == "light" and (following in COLOUR_OF or following in ("colored", "coloured", "wood", "wooden")):
                 continue
-            if name in _MATERIALS and singular(following) in self.names:
+            if after and after[0] == end and not is_plural and modifier is None:
+                # "the kitchen sink", "a towel rack": the last name is the thing meant.
+                modifier = None if name in WORDS["materials"] else name
                 continue
             gap, phrase = _split_phrase(tokens[position:start])
-            last = tokens[end - 1]
-            self._mention(name, gap, phrase + ["<plural>"] * (singular(last) != last))
-            position = end
+            self._mention(name, gap, phrase + ["<plural>"] * is_plural)
+            if modifier and not self.denying:
+                self._modify(modifier)
+            position, modifier = end, None
         self._finish(tokens[position:])
+        pairs = [{relation.subject, relation.object} for relation in self.graph.relations]
+        if self.subject is not None and not any(self.subject in pair and self.topic in pair for pair in pairs):
+            self.topic = self.subject
+
+    def _modify(self, name: str) -> None:
+        if name in PLACES:
+            self._place(name)
+        else:
+            self._relate(self.previous, self._find_or_add(name, ["the", "<modifier>"], self.previous), ["<compound>"])
+
+    def _place(self, name: str) -> None:
+        if not any(mention.name == name for mention in self.graph.mentions):
+            self.graph.mentions.append(Mention(name, ["<place>"]))
 
     def _mention(self, name: str, gap: list[str], phrase: list[str]) -> None:
         mentions = self.graph.mentions
@@ -187,15 +111,15 @@ class _Parser:
             mentions.append(Mention(name, phrase, denied=self.denying))
             return
         if name in PLACES:
-            if not any(mention.name == name for mention in mentions):
-                mentions.append(Mention(name, ["<place>"]))
+            self._place(name)
             if self.previous is not None or _PRONOUNS & set(gap):
                 self._say(self._owner(gap), gap)
             return
         gap = self._close_clause(gap)
         owner = self._owner(gap)
         related = bool(RELATIONS & set(gap))
-        this = self._find_or_add(name, phrase, owner if related else None, restated=bool(_PRONOUNS & set(gap)))
+        restated = bool(_PRONOUNS & set(gap)) or (self.previous is not None and gap[:1] == ["is"] and not self.fronted)
+        this = self._find_or_add(name, phrase, owner if related else None, restated)
         if self.previous is None and not (_PRONOUNS & set(gap) and owner is not None):
             self._open_sentence(this, gap)
         elif self.previous is None and gap[-1] not in RELATIONS and related and gap[0] not in _PRONOUNS:
@@ -203,11 +127,8 @@ class _Parser:
             self.subject, self.listing = this, None
         elif self.fronted and not related:
             self._relate(this, *self.fronted)
+            self.topic = this if self.topic == self.fronted[0] else self.topic
             self.subject, self.fronted = this, None
-        elif not gap and not set(phrase) - {"<plural>"}:
-            self._relate(this, self.previous, ["<compound>"])
-            self.subject = this if self.subject == self.previous else self.subject
-            self.topic = this if self.topic == self.previous else self.topic
         elif related:
             self._say(owner, gap)
             self._relate(owner, this, gap)
@@ -288,11 +209,11 @@ class _Parser:
         attached = self.previous is not None and not _CONJUNCTIONS & set(gap) and not {"but", "room"} & set(gap)
         return LOCAL_DENIAL if attached and name != "window" else 1.0
 
-    def _find_or_add(self, name: str, phrase: list[str], other_than: int | None, restated: bool) -> int:
+    def _find_or_add(self, name: str, phrase: list[str], other_than: int | None, restated: bool = False) -> int:
         mentions = self.graph.mentions
         count = next((NUMBERS[word] for word in reversed(phrase) if word in NUMBERS), 0)
-        words = [word for word in phrase if word not in _FILLER]
-        definite = {"the", "this", "these", "that"} & set(phrase) and not _NEW_ONE & set(phrase)
+        words = [word for word in phrase if word not in WORDS["filler"]]
+        definite = {"the", "this", "these", "that"} & set(phrase) and not WORDS["new_one"] & set(phrase)
         if definite or (restated and other_than is None):
             colours = Mention(name, words).colours
             for i, earlier in enumerate(mentions):
@@ -347,6 +268,6 @@ def _content(gap: list[str]) -> list[str]:
     words, negated = [], False
     for word in gap:
         negated = (negated or word in _NEGATIONS) and word not in (",", "but")
-        if word not in _FILLER:
+        if word not in WORDS["filler"]:
             words.append(f"!{word}" if negated else word)
     return words

@@ -50,7 +50,8 @@ class RomaModel(DualEncoder):
 
     def passages(self, text: str) -> list[str]:
         """The pieces of a text that the frozen encoder sees."""
-        return (self.record.config["by_sentence"] and split_sentences(text)) or [text]
+        sentences = self.record.config["by_sentence"] and split_sentences(text)
+        return [" ".join(sentence.split()).rstrip(". ") for sentence in sentences] if sentences else [text]
 
     def room_tokens(self, room: Room, jitter: np.random.Generator | None = None) -> np.ndarray:
         """An object's token is its label, as the text encoder reads it, and its colour, size and place."""
@@ -65,14 +66,14 @@ class RomaModel(DualEncoder):
         return np.hstack([np.stack([self._labels[label] for label in table.labels]), table.features])
 
     def embed_rooms(self, token_sets: Sequence[np.ndarray]) -> Tensor:
-        tokens, mask = self._stack(token_sets)
-        return self.room_pool(self.room_linear(tokens) + self.room_mlp(tokens), mask)
+        tokens, lengths = self._stack(token_sets)
+        return self.room_pool(self.room_linear(tokens) + self.room_mlp(tokens), lengths)
 
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         passages = [self.passages(text) for text in texts]
         features = iter(self.text.tokens([passage for text in passages for passage in text]))
-        tokens, mask = self._stack([np.concatenate([next(features) for _ in text]) for text in passages])
-        return self.text_pool(self.text_linear(tokens), mask)
+        tokens, lengths = self._stack([np.concatenate([next(features) for _ in text]) for text in passages])
+        return self.text_pool(self.text_linear(tokens), lengths)
 
     def encode_rooms(self, rooms: Sequence[Room]) -> list[np.ndarray]:
         batches = (rooms[at : at + _BATCH] for at in range(0, len(rooms), _BATCH))
@@ -92,14 +93,16 @@ class RomaModel(DualEncoder):
 
     def prepare(self, dialogues: Sequence[Dialogue], index: Any, asking: bool = False) -> None:
         if self.record.config["by_sentence"]:
-            self.text.prepare(passage for dialogue in dialogues for passage in self.passages(dialogue.joined))
+            texts = {text for dialogue in dialogues for text in dialogue.texts}
+            self.text.prepare(passage for text in texts for passage in self.passages(text))
 
     def _learn_labels(self, labels: list[str]) -> None:
-        for label in set(labels) - self._labels.keys():
-            self._labels[label] = self.text.tokens([label])[0].mean(0, dtype=np.float32)
+        new = sorted({label for label in labels if label not in self._labels})
+        for label, tokens in zip(new, self.text.tokens(new), strict=True):
+            self._labels[label] = tokens.mean(0, dtype=np.float32)
 
     def _stack(self, token_sets: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
         device = self.text_linear.weight.device
         lengths = torch.tensor([len(tokens) for tokens in token_sets], device=device)
         tokens = torch.from_numpy(np.concatenate(token_sets)).to(device).float()
-        return tokens, torch.arange(int(lengths.max()), device=device) < lengths[:, None]
+        return tokens, lengths

@@ -1,14 +1,12 @@
-"""From a padded set of tokens to one unit vector: RoMa's dual attention, or VSE∞'s generalised pooling."""
+"""From a set of tokens to one unit vector: RoMa's dual attention, or VSE∞'s generalised pooling.
+
+Both take the tokens of many sets, set after set, and the length of each.
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
-
-
-def pad(tokens: Tensor, mask: Tensor, value: float = 0.0) -> Tensor:
-    """(all tokens, width), set after set, to (sets, longest, width)."""
-    return tokens.new_full((*mask.shape, tokens.shape[1]), value).index_put((mask,), tokens)
 
 
 class DualAttention(nn.Module):
@@ -18,10 +16,15 @@ class DualAttention(nn.Module):
         super().__init__()
         self.token, self.feature = nn.Linear(width, 1), nn.Linear(width, width)
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        by_token = pad(self.token(tokens) / tokens.shape[1], mask, -torch.inf).softmax(1)
-        by_feature = pad(self.feature(tokens), mask, -torch.inf).softmax(1)
-        return normalize((by_token * by_feature * pad(tokens, mask)).sum(1), dim=-1)
+    def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
+        """Without padding, which would triple the work. The token softmax's divisor is lost in normalising."""
+        owner = torch.repeat_interleave(lengths)
+        logits = torch.cat([self.token(tokens) / tokens.shape[1], self.feature(tokens)], 1).float()
+        weights = (logits - torch.segment_reduce(logits.detach(), "max", lengths=lengths)[owner]).exp()
+        by_token, by_feature = weights[:, :1], weights[:, 1:]
+        sums = by_feature.new_zeros(len(lengths), tokens.shape[1])
+        weighted = sums.index_add(0, owner, by_token * by_feature * tokens)
+        return normalize(weighted / sums.index_add(0, owner, by_feature), dim=-1)
 
 
 class GeneralisedPooling(nn.Module):
@@ -33,8 +36,10 @@ class GeneralisedPooling(nn.Module):
         self.gru = nn.GRU(hidden, hidden, batch_first=True, bidirectional=True)
         self.weigh = nn.Linear(hidden, 1, bias=False)
 
-    def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        ordered = pad(tokens, mask, -torch.inf).sort(1, descending=True).values.masked_fill(~mask[..., None], 0)
+    def forward(self, tokens: Tensor, lengths: Tensor) -> Tensor:
+        mask = torch.arange(int(lengths.max()), device=lengths.device) < lengths[:, None]
+        padded = tokens.new_full((*mask.shape, tokens.shape[1]), -torch.inf).index_put((mask,), tokens)
+        ordered = padded.sort(1, descending=True).values.masked_fill(~mask[..., None], 0)
         return normalize((self.rank_weights(mask) * ordered).sum(1), dim=-1)
 
     def rank_weights(self, mask: Tensor) -> Tensor:
