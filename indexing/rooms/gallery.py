@@ -15,12 +15,11 @@ from indexing.rooms.generated.kinds import generate_rooms
 from indexing.rooms.jsonl import read_jsonl_rooms
 from indexing.rooms.room import Room
 from indexing.rooms.scannet import MESH_ENDING, is_scene, read_scene
-from indexing.rooms.scans.formats import FORMAT_NAMES, MESH_SUFFIXES, SUFFIXES
+from indexing.rooms.scans.formats import COMPANION_SUFFIXES, FORMAT_NAMES, MESH_SUFFIXES, SUFFIXES
 
 BUILT_IN = "rooms"
 _JSON_LINES = (".jsonl", ".ndjson")
 _TEXTURES_A_MESH = 20
-_MATERIALS = (".mtl", ".jpg", ".jpeg", ".png")
 _EXPECTED = f"rooms are read from JSON Lines (.jsonl), ScanNet's scene folders, or scans in {FORMAT_NAMES}"
 
 
@@ -105,11 +104,13 @@ def _read_folder(folder: Path) -> list[Room]:
     files = {name: Path(path) for name, path in walk_files(folder)}
     scenes = {(path.parent, path.name.removesuffix(MESH_ENDING)) for path in files.values() if is_scene(path)}
     textured = {path.parent for path in files.values() if path.suffix.lower() in MESH_SUFFIXES}
+    buffered = {path.parent for path in files.values() if path.suffix.lower() == ".gltf"}
     rooms: list[Room] = []
     others = []
     for name, path in files.items():
         part_of_scene = (path.parent, re.split(r"\.|_vh_|_2d-", path.name)[0]) in scenes and not is_scene(path)
-        if part_of_scene or (path.suffix.lower() in _MATERIALS and not textured.isdisjoint(path.parents)):
+        owners = buffered if path.suffix.lower() == ".bin" else textured
+        if part_of_scene or (path.suffix.lower() in COMPANION_SUFFIXES and not owners.isdisjoint(path.parents)):
             continue
         try:
             found = _read_file(path, name)

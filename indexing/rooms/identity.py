@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from indexing.digests import digest_of, file_digest, file_digests
 from indexing.rooms.room import Room
@@ -28,6 +29,6 @@ def _named_in(path: Path) -> Iterator[Path]:
         return
     with suppress(OSError, ValueError), path.open("rb") as file:  # the reader names whatever is wrong
         for match in _REFERENCE.finditer(file.read(2**16)):
-            name = (match[1] or match[2]).decode(errors="replace").strip().replace("\\", "/")
+            name = (match[1] or unquote_to_bytes(match[2])).decode(errors="replace").strip().replace("\\", "/")
             if (found := (path.parent / name).resolve()).is_relative_to(path.parent.resolve()) and found.is_file():
                 yield found

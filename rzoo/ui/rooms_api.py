@@ -11,10 +11,12 @@ from pydantic import validate_call
 
 from indexing.errors import InputError
 from indexing.rooms.room import Room
+from rzoo.ui.compare_notices import collected_notices
 from rzoo.ui.compose_api import MAX_MODELS, MAX_RESULTS
 from rzoo.ui.errors import shows_errors
 from rzoo.ui.rooms_html import private_card_url
-from rzoo.ui.rooms_search import RoomSearch, own_room
+from rzoo.ui.rooms_search import BEST_AT_MATCHING, RoomSearch
+from rzoo.ui.rooms_uploads import own_room, scan_files
 from rzoo.ui.uploads import upload_folder
 from zoo.rooms.dialogue import Dialogue
 from zoo.rooms.retriever import default_room_model
@@ -51,17 +53,22 @@ def add_room_endpoints(search: RoomSearch) -> None:
             replies: Your replies so far to the last model's questions, in order.
         Returns:
             `results` maps each model to its rooms, best first. `question` is the last model's next one, or null.
+            `complete` is false while the gallery is being indexed.
         """
         names = models or ["ideal.views" if scans else default_room_model(search.gallery(gallery))]
         if k > MAX_RESULTS or len(names) > MAX_MODELS:
             raise InputError(f"the limits are {MAX_RESULTS} results and {MAX_MODELS} models a call")
         dialogue = Dialogue.of(text, answers or ())
-        own: list[Room] = []
-        for scan in scans or ():
-            own.append(own_room(Path(scan.path), own))
-            private_card_url(own[-1])  # an unreadable scan is refused here, with its cause
-        if own and (blind := [name for name in names if search.retriever(gallery, name).model.needs_labels]):
+        for name in names:
+            search.retriever(gallery, name)
+        complete = search.progress(gallery, names) is None
+        if scans and (blind := [name for name in names if not search.sees_scans(name)]):
             raise InputError(f"{blind[0]} needs labelled objects; for scans use views.siglip2 or ideal.views")
+        own: list[Room] = []
+        with collected_notices() as notices:
+            for scan in scan_files([Path(upload.path) for upload in scans or ()]):
+                own.append(own_room(scan, own))
+                private_card_url(own[-1])  # an unreadable scan is refused here, with its cause
         for reply in replies or ():
             dialogue = dialogue.reply(reply, search.ask(gallery, names[-1:], own, dialogue))
         results = {
@@ -72,9 +79,10 @@ def add_room_endpoints(search: RoomSearch) -> None:
             for name in names
         }
         question = search.ask(gallery, names[-1:], own, dialogue)
-        return {"results": results, "question": question and {"text": question.text, "reason": question.reason}}
+        asked = question and {"text": question.text, "reason": question.reason}
+        return {"results": results, "question": asked, "complete": complete, "notices": notices}
 
-    def room_3d(room: str, highlight: str, gallery: str) -> str:
+    def room_3d(room: str, highlight: str = "", gallery: str = default_gallery) -> FileData:
         """A room of a gallery as a GLB file.
 
         Args:
@@ -83,12 +91,8 @@ def add_room_endpoints(search: RoomSearch) -> None:
             gallery: One of the room galleries that the host offers.
         """
         found = search.room(gallery, room)
-        matched = search.matched(gallery, "relations.objects", found, Dialogue(highlight)) if highlight.strip() else ()
-        return glb_file(found, matched)
+        matched = search.matched(gallery, BEST_AT_MATCHING, found, Dialogue(highlight)) if highlight.strip() else ()
+        return FileData(path=glb_file(found, matched), orig_name="room.glb")
 
     gr.api(shows_errors(validate_call(rooms)), api_name="rooms", concurrency_id="rooms", concurrency_limit=2)
-    # A file that a component returns is deleted in time; one from `gr.api` would stay.
-    inputs = [gr.Textbox(value, visible=False) for value in ("", "", default_gallery)]
-    gr.Button(visible=False).click(
-        shows_errors(room_3d), inputs, gr.File(visible=False), api_name="room_3d", concurrency_id="rooms"
-    )
+    gr.api(shows_errors(validate_call(room_3d)), api_name="room_3d", concurrency_id="rooms", concurrency_limit=2)

@@ -11,7 +11,8 @@ from indexing.rooms.drawing.cards import card_name, room_card
 from indexing.rooms.room import Room
 from rzoo.ui.cards import escape, movement_mark
 from rzoo.ui.media import file_url, public_folder
-from rzoo.ui.rooms_search import OWN_PREFIX, Ranking
+from rzoo.ui.rooms_search import Ranking
+from rzoo.ui.rooms_uploads import OWN_PREFIX
 from zoo.rooms.dialogue import Dialogue, Question
 
 # Reports a click on a room's card, or on words that the visitor can say with one click.
@@ -19,6 +20,10 @@ ON_CLICK = """element.addEventListener('click', (event) => {
     const picked = event.target.closest('[data-room], [data-say]');
     if (picked) trigger('click', {room: picked.dataset.room || '', say: picked.dataset.say || ''});
 });"""
+# Escape, or a click beside the 3D view, closes it.
+CLOSE_VIEWER = """const close = () => document.querySelector('#room-close')?.click();
+document.addEventListener('keydown', (event) => event.key === 'Escape' && close());
+document.addEventListener('pointerdown', (event) => event.target.id === 'room-overlay' && close());"""
 EXAMPLES = (
     "A bedroom with a blue bed and a guitar",
     "There is a red couch with a coffee table in front of it, and a piano",
@@ -78,8 +83,15 @@ def _listed(labels: Iterable[str]) -> str:
     return escape(", ".join(label if count == 1 else f"{label} ({count})" for label, count in counts.items()))
 
 
-def browse_html(rooms: Sequence[Room], note: str) -> str:
-    return f'<p class="standing">{escape(note)}</p><ul class="ranking">{"".join(map(_card, rooms))}</ul>'
+def browse_html(rooms: Sequence[Room], columns: int, each: int) -> list[str]:
+    """Before anything is said, the columns share the first rooms between them."""
+    notes = [f"Some of the {len(rooms):,} rooms", "Describe one to rank them"]
+    lists = ["".join(map(_card, rooms[column : columns * each : columns])) for column in range(columns)]
+    return [f'<p class="standing">{notes[n]}</p><ul class="ranking">{cards}</ul>' for n, cards in enumerate(lists)]
+
+
+def failure_html(message: str) -> str:
+    return f'<p class="failure" role="alert">{escape(message)}</p>'
 
 
 def ranking_html(
@@ -89,7 +101,9 @@ def ranking_html(
     cards = []
     for rank, hit in enumerate(ranking.hits, 1):
         mark = movement_mark(rank, baseline.place(hit.id), is_baseline=False) if baseline else ""
-        cards.append(_card(room(hit.id), f'<span class="rank">{rank}</span>{mark}', hit.matched_labels, hit.id == wanted))
+        cards.append(
+            _card(room(hit.id), f'<span class="rank">{rank}</span>{mark}', hit.matched_labels, hit.id == wanted)
+        )
     return f'{_standing(ranking, wanted, own)}<ol class="ranking">{"".join(cards)}</ol>'
 
 

@@ -1,25 +1,23 @@
 """What the Rooms tab and its endpoints ask of the galleries and models. It keeps nothing about any visitor."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 from indexing.errors import InputError
 from indexing.rooms.gallery import RoomGallery, open_rooms
 from indexing.rooms.room import Room
 from rzoo.ui.offer import Offer
+from rzoo.ui.rooms_indexing import RoomIndexing
 from zoo.rooms.dialogue import Dialogue, Question
 from zoo.rooms.retriever import RoomHit, RoomRetriever
 
-MAX_OWN_SCANS = 8
-OWN_PREFIX = "yours/"
+BEST_AT_MATCHING = "relations.objects"
 
 
 @dataclass(frozen=True)
 class Ranking:
-    model: str
     hits: list[RoomHit]
     order: list[str]  # every room that the model ranked, best first
     labels_only: bool  # the visitor has scans, and this model cannot see them
@@ -35,8 +33,8 @@ class RoomSearch:
         for gallery in map(open_rooms, offer.settings.rooms):
             taken = gallery.name in self.galleries
             self.galleries[f"{gallery.name} ({len(self.galleries) + 1})" if taken else gallery.name] = gallery
-        self._retrievers: dict[tuple[str, str], RoomRetriever] = {}
-        self._preparing: defaultdict[tuple[str, str], threading.Lock] = defaultdict(threading.Lock)
+        self._indexes: dict[tuple[str, str], RoomIndexing] = {}
+        self._starting, self._drawing = threading.Lock(), threading.Lock()
 
     @property
     def models(self) -> list[str]:
@@ -54,21 +52,34 @@ class RoomSearch:
             raise InputError(f"the gallery has no room {room_id!r}")
         return self.gallery(gallery)[room_id]
 
-    def retriever(self, gallery: str, model: str, own: Sequence[Room] = ()) -> RoomRetriever:
-        """With the visitor's scans, if the model can see scans."""
-        rooms = self.gallery(gallery)
+    def indexing(self, gallery: str, model: str) -> RoomIndexing:
+        """The first call starts it."""
+        rooms = self.gallery(gallery).rooms
         if model not in self.models:
             raise InputError(f"this demo has no room model {model!r}, only: {', '.join(self.models)}")
-        with self._preparing[gallery, model]:
-            if (gallery, model) not in self._retrievers:
-                self._retrievers[gallery, model] = RoomRetriever(self.offer.model(model), rooms)
-        shared = self._retrievers[gallery, model]
-        return shared if shared.model.needs_labels else shared.with_rooms(own)
+        with self._starting:
+            if (gallery, model) not in self._indexes or self._indexes[gallery, model].worth_retrying():
+                self._indexes[gallery, model] = RoomIndexing(partial(self.offer.model, model), rooms, self._drawing)
+            return self._indexes[gallery, model]
+
+    def progress(self, gallery: str, models: Sequence[str]) -> tuple[str, int, int] | None:
+        """None once these models have indexed the whole gallery."""
+        slowest = min((self.indexing(gallery, model) for model in models), key=lambda job: job.done)
+        if slowest.done == slowest.total:
+            return None
+        return ("Indexing rooms", slowest.done, slowest.total) if slowest.done else ("Loading the models", 0, 0)
+
+    def sees_scans(self, model: str) -> bool:
+        return model in self.offer.names("views")
+
+    def retriever(self, gallery: str, model: str, own: Sequence[Room] = ()) -> RoomRetriever:
+        """With the visitor's scans, if the model can see scans."""
+        return self.indexing(gallery, model).retriever().with_rooms(own if self.sees_scans(model) else ())
 
     def rank(self, gallery: str, model: str, own: Sequence[Room], dialogue: Dialogue, k: int) -> Ranking:
         retriever = self.retriever(gallery, model, own)
         order = [retriever.ids[row] for row in (-retriever.scores(dialogue)).argsort(kind="stable")]
-        return Ranking(model, retriever.rank(dialogue, k), order, bool(own) and retriever.model.needs_labels)
+        return Ranking(retriever.rank(dialogue, k), order, bool(own) and not self.sees_scans(model))
 
     def ask(self, gallery: str, models: Sequence[str], own: Sequence[Room], dialogue: Dialogue) -> Question | None:
         """The question of the last model that has one."""
@@ -77,19 +88,10 @@ class RoomSearch:
 
     def matched(self, gallery: str, model: str, room: Room, dialogue: Dialogue) -> tuple[int, ...]:
         """The objects of any one room that match, by `model` or else by the one that is best at saying so."""
-        for name in (model, "relations.objects") if room.objects else ():
+        for name in (model, BEST_AT_MATCHING) if room.objects else ():
             retriever = self.retriever(gallery, name)
             if room.id in retriever.ids:
                 (found,) = retriever.model.matched_objects(dialogue, retriever.index, [retriever.ids.index(room.id)])
                 if found:
                     return found
         return ()
-
-
-def own_room(upload: Path, others: Sequence[Room]) -> Room:
-    """An upload as a room, under an id that none of the visitor's other scans has."""
-    if len(others) >= MAX_OWN_SCANS:
-        raise InputError(f"{upload.name}: you can add up to {MAX_OWN_SCANS} scans")
-    taken = {room.id for room in others}
-    names = (f"{OWN_PREFIX}{upload.name}{f' ({copy})' * (copy > 1)}" for copy in range(1, MAX_OWN_SCANS + 1))
-    return Room(next(name for name in names if name not in taken), scan=upload, private=True)

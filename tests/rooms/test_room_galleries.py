@@ -93,7 +93,9 @@ def test_a_real_scannet_scene_matches_its_published_boxes(shared):
 def test_the_built_in_rooms_are_many_varied_and_repeatable():
     rooms = open_rooms().rooms
     assert len({room_digest(room) for room in rooms}) == len(rooms) >= 200
-    assert len({frozenset(Counter(thing.label for thing in room.objects).items()) for room in rooms}) > 0.95 * len(rooms)
+    assert len({frozenset(Counter(thing.label for thing in room.objects).items()) for room in rooms}) > 0.95 * len(
+        rooms
+    )
     assert generate_rooms.__wrapped__(0) == rooms != generate_rooms(1)
 
 
@@ -119,7 +121,9 @@ def test_the_built_in_rooms_are_plausibly_furnished():
 def test_every_built_in_room_has_its_current_card_shipped():
     rooms = open_rooms().rooms
     assert {path.name for path in SHIPPED_CARDS.iterdir()} == set(map(card_name, rooms))
-    shipped, drawn = (Image.open(io.BytesIO(room_card(rooms[0], folder))) for folder in (SHIPPED_CARDS, SHIPPED_CARDS / "-"))
+    shipped, drawn = (
+        Image.open(io.BytesIO(room_card(rooms[0], folder))) for folder in (SHIPPED_CARDS, SHIPPED_CARDS / "-")
+    )
     assert np.abs(np.asarray(shipped.convert("RGBa"), float) - np.asarray(drawn.convert("RGBa"))).mean() < 1
 
 
@@ -131,7 +135,9 @@ def test_every_shape_stays_in_its_box(size):
 
 
 def test_the_rasteriser_agrees_with_casting_rays():
-    triangles = np.concatenate([solid("box") * (9, 9, 0.1), solid("ball") + np.array([0, 0, 1])])  # a floor under the eye
+    triangles = np.concatenate(
+        [solid("box") * (9, 9, 0.1), solid("ball") + np.array([0, 0, 1])]
+    )  # a floor under the eye
     camera = Camera(np.array([3.0, 1, 1.5]), np.array([0.0, 0, 1]), 70, 40, 30)
     pixels = np.stack([*np.meshgrid(range(40), range(30)), np.ones((30, 40))], -1).reshape(-1, 3)
     rays = pixels @ np.linalg.inv(camera.matrix).T

@@ -9,8 +9,8 @@ from indexing.rooms.drawing import VERSION
 from indexing.rooms.identity import room_digest
 from indexing.rooms.room import Room
 
-SHIPPED_CARDS = ASSETS / "rooms" / "cards"
-CARD_SIZE = (360, 288)
+SHIPPED_CARDS = ASSETS / "galleries" / "rooms" / "cards"
+CARD_SIZE = (450, 360)
 _FROM = (0.85, 1.0, 0.95)  # the corner from which generated rooms are furnished to be seen
 
 

@@ -13,8 +13,8 @@ from indexing.rooms.scans import tables
 from indexing.rooms.scans.colours import UNCOLOURED, to_bytes
 from indexing.rooms.scans.formats import FORMAT_NAMES, MAX_BYTES, MESH_SUFFIXES, MIN_POINTS, TEXT_SUFFIXES
 from indexing.rooms.scans.pose import metres_per_unit, upright
+from indexing.rooms.scans.text import read_text
 
-_CONSIDERED = 600_000  # points; more add nothing to a picture 224 pixels wide
 DISCS = 90_000
 _NEIGHBOURS = 10
 
@@ -64,20 +64,18 @@ def _reader(suffix: str) -> Callable[[Path], tables.Points]:
 
         return read_mesh
     readers = {".npy": tables.read_npy, ".npz": tables.read_npz, ".pcd": tables.read_pcd}
-    if reader := tables.read_text if suffix in TEXT_SUFFIXES else readers.get(suffix):
+    if reader := read_text if suffix in TEXT_SUFFIXES else readers.get(suffix):
         return reader
     raise InputError(f"a scan must be {FORMAT_NAMES}")
 
 
 def to_cloud(positions: np.ndarray, colours: np.ndarray | None, discs: int = DISCS) -> Cloud:
-    rows = np.arange(len(positions))
-    if len(rows) > _CONSIDERED:  # not a stride: scanners store points in patterns
-        rows = np.sort(np.random.default_rng(0).choice(len(rows), _CONSIDERED, replace=False))
+    rows = tables.sample_rows(len(positions))
     xyz = np.asarray(positions[rows], np.float64)
     usable = np.isfinite(xyz).all(1) & xyz.any(1)  # depth cameras write a missing point as NaN or as zeros
     if usable.sum() < MIN_POINTS:
         raise InputError(f"it has {usable.sum()} usable points, and a room needs at least {MIN_POINTS}")
-    xyz, rgb = xyz[usable], to_bytes(None if colours is None else colours[rows[usable]])
+    xyz, rgb = xyz[usable], to_bytes(None if colours is None else colours[rows][usable])
     if rgb is None or np.ptp(rgb, axis=0).max() < 1:
         rgb = np.full(xyz.shape, UNCOLOURED, np.float32)
     coloured = bool(np.ptp(rgb, axis=0).any())

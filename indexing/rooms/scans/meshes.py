@@ -1,11 +1,11 @@
 """PLY, OBJ and glTF scans, read with trimesh. Surfaces become points that carry their colour or texture."""
 
 import json
-import re
 import struct
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import trimesh
@@ -18,10 +18,12 @@ from indexing.errors import InputError
 from indexing.progress import notice
 from indexing.rooms.drawing.mesh import sample_triangles, triangle_areas
 from indexing.rooms.scans.colours import UNCOLOURED, from_linear, to_bytes
-from indexing.rooms.scans.formats import check_count
-from indexing.rooms.scans.tables import Points, named_columns
+from indexing.rooms.scans.formats import CUT_SHORT, MAX_MESH_BYTES, check_count
+from indexing.rooms.scans.ply import read_header, read_vertices
+from indexing.rooms.scans.tables import ENOUGH, Points, named_columns, unnamed_columns
+from indexing.rooms.scans.text import count_in, sample_lines
 
-_SAMPLES = 400_000
+_SAMPLES = ENOUGH
 _TEXTURE_SIDE = 2048
 
 
@@ -39,14 +41,25 @@ class _Beside(FilePathResolver):
 
     def get(self, name: str) -> bytes:
         try:
-            return super().get(name.replace("\\", "/"))
+            return super().get(unquote(name) if self.file_name.lower().endswith(".gltf") else name.replace("\\", "/"))
         except (OSError, ValueError):
-            notice(f"{self.file_name} refers to {name.strip()}, which is not in its folder; colours will be missing")
+            notice(f"{self.file_name} refers to {name.strip()}, which is not beside it")
             raise
 
 
 def read_mesh(path: Path) -> Points:
-    parts = {".ply": read_ply, ".obj": _read_obj}.get(path.suffix.lower(), _read_gltf)(path)
+    """A dense mesh that has no texture is read as its vertices, in little memory."""
+    suffix = path.suffix.lower()
+    if suffix == ".ply" and (header := read_header(path)).vertices_suffice:
+        return read_vertices(path, header)
+    if suffix == ".obj":
+        vertices, texture_points = count_in(path, b"\nv ", b"\nvt ")
+        check_count(vertices)
+        if vertices > ENOUGH and not texture_points:
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                lines = (line[2:] for line in file if line.startswith("v "))
+                return unnamed_columns(np.loadtxt(sample_lines(lines, vertices)))
+    parts = {".ply": read_ply, ".obj": _read_obj}.get(suffix, _read_gltf)(path)
     parts = [part for part in parts if len(part.vertices)]
     if not parts:
         raise InputError("it holds no points")
@@ -61,24 +74,24 @@ def read_mesh(path: Path) -> Points:
     return xyz, np.concatenate([np.full(at.shape, UNCOLOURED) if rgb is None else rgb for at, rgb in pieces])
 
 
+def _check_text_size(path: Path) -> None:
+    if path.stat().st_size > MAX_MESH_BYTES:
+        raise InputError(f"it is over the limit of {MAX_MESH_BYTES // 10**6} MB for a mesh as text; save it as GLB")
+
+
 def read_ply(path: Path) -> list[Part]:
+    header = read_header(path)
+    check_count(declared_faces := header.counts.get("face", 0), "faces")
+    if header.encoding == "ascii":
+        _check_text_size(path)
     with path.open("rb") as file:
-        header = file.read(65536).partition(b"end_header")[0]
-        declared = {name: int(count) for name, count in re.findall(rb"element\s+(vertex|face)\s+(\d+)", header)}
-        if not header.lower().startswith(b"ply"):
-            raise InputError("it has no PLY header")
-        if not declared.get(b"vertex"):
-            return []
-        check_count(declared[b"vertex"])
-        check_count(declared.get(b"face", 0), "faces")
-        file.seek(0)
         loaded = load_ply(file, resolver=_Beside(str(path)))
     raw = loaded["metadata"]["_ply_raw"]["vertex"]
     xyz, rgb = named_columns({name: raw["data"][name] for name in raw["properties"]})
     faces = _triangles(loaded.get("faces"))
-    if len(xyz) < declared[b"vertex"] or (0 if faces is None else len(faces)) < declared.get(b"face", 0):
-        raise InputError("it is cut short: it holds less than its header declares")
-    if b"texturefile" in header.lower() and "visual" in loaded:
+    if len(xyz) < header.counts["vertex"] or (0 if faces is None else len(faces)) < declared_faces:
+        raise InputError(CUT_SHORT)
+    if header.textured and "visual" in loaded:
         return [Part(loaded["vertices"], faces, None, loaded["visual"])]
     painted = to_bytes(loaded.get("face_colors"))
     matching = painted is not None and faces is not None and len(painted) == len(faces)
@@ -86,10 +99,10 @@ def read_ply(path: Path) -> list[Part]:
 
 
 def _read_obj(path: Path) -> list[Part]:
+    _check_text_size(path)
     with path.open("rb") as file:
         loaded = load_obj(file, resolver=_Beside(str(path)))
     entries = [entry for entry in loaded.get("geometry", {"": loaded}).values() if entry.get("vertices") is not None]
-    check_count(sum(len(entry["vertices"]) for entry in entries))
     return [
         Part(
             entry["vertices"], _triangles(entry.get("faces")), to_bytes(entry.get("vertex_colors")), entry.get("visual")
@@ -107,6 +120,7 @@ def _read_gltf(path: Path) -> list[Part]:
     scene = trimesh.load_scene(path, resolver=_Beside(str(path)), process=False)
     nodes = [scene.graph[node] for node in scene.graph.nodes_geometry]
     check_count(sum(len(scene.geometry[name].vertices) for _, name in nodes))
+    check_count(sum(len(getattr(scene.geometry[name], "faces", ())) for _, name in nodes), "faces")
     parts = []
     for transform, name in nodes:
         geometry = scene.geometry[name]
@@ -121,6 +135,8 @@ def _read_gltf(path: Path) -> list[Part]:
             rgb = from_linear(rgb)
         vertices = trimesh.transform_points(geometry.vertices, transform)
         parts.append(Part(vertices, _triangles(getattr(geometry, "faces", None)), rgb, visual))
+    if header.get("images") and all(part.rgb is None and _texture(part) is None for part in parts):
+        notice(f"{path.name} is shown without its textures, which must be JPEG, PNG or WebP")
     return parts
 
 
@@ -132,7 +148,7 @@ def _gltf_header(path: Path) -> dict[str, Any]:
         if magic != b"glTF":
             raise InputError("it has no GLB header")
         if max(length, json_length) > path.stat().st_size:
-            raise InputError("it is cut short: it holds less than its header declares")
+            raise InputError(CUT_SHORT)
         return json.loads(file.read(json_length))
 
 
@@ -153,8 +169,7 @@ def _sample(part: Part, count: int) -> Points:
         return np.einsum("nc,ncd->nd", weights, np.asarray(values)[corners])
 
     material = getattr(part.visual, "material", None)
-    texture = getattr(material, "baseColorTexture", None) or getattr(material, "image", None)
-    if texture is not None and getattr(part.visual, "uv", None) is not None and min(texture.size) > 2:
+    if (texture := _texture(part)) is not None:
         return blend(part.vertices), _look_up(texture, blend(part.visual.uv))
     if part.rgb is not None:
         return blend(part.vertices), blend(part.rgb)
@@ -165,6 +180,14 @@ def _sample(part: Part, count: int) -> Points:
     if "kd" in getattr(material, "kwargs", ()):
         return blend(part.vertices), np.tile(material.diffuse[:3], (count, 1))  # type: ignore[union-attr]
     return blend(part.vertices), None
+
+
+def _texture(part: Part) -> Image.Image | None:
+    """Some exporters light a scan by making it glow. trimesh stands in a tiny image for a missing one."""
+    material = getattr(part.visual, "material", None)
+    found = filter(None, (getattr(material, name, None) for name in ("baseColorTexture", "emissiveTexture", "image")))
+    mapped = getattr(part.visual, "uv", None) is not None
+    return next((texture for texture in found if mapped and min(texture.size) > 2), None)
 
 
 def _look_up(texture: Image.Image, uv: np.ndarray) -> np.ndarray:

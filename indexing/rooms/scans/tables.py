@@ -1,50 +1,32 @@
-"""Scans that are tables of numbers: XYZ text, NPY, NPZ and PCD."""
+"""Scans that are tables of numbers: NPY, NPZ and PCD."""
 
 import re
 import zipfile
 from collections.abc import Mapping
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from indexing.errors import InputError
-from indexing.rooms.scans.formats import MAX_BYTES, MAX_POINTS, check_count
+from indexing.rooms.scans.formats import CUT_SHORT, MAX_BYTES, check_count
 
 Points = tuple[np.ndarray, np.ndarray | None]  # positions, and colours on whatever scale the file uses
 
 _POSITION_NAMES = ("xyz", "points", "coord", "coords", "vertices", "positions", "pos")
 _COLOUR_NAMES = ("rgb", "colors", "colours", "color", "colour", "rgba", "vertex_colors")
 _CHANNEL_NAMES = (("red", "green", "blue"), ("r", "g", "b"), ("diffuse_red", "diffuse_green", "diffuse_blue"))
-_HEADER_LINES = 20
-_NUMBERS = re.compile(r"\s*(?:(?:[-+]?(?:\d[\d.e+-]*|\.\d[\de+-]*|nan|inf))(?:[\s,;]+|$)){3,}", re.IGNORECASE)
+ENOUGH = 400_000  # points; more add nothing to a picture 224 pixels wide
 
 
-def read_text(path: Path) -> Points:
-    """Spaces, tabs, commas or semicolons between numbers, after an optional title, count or column names."""
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        header = ""
-        for line in islice(file, _HEADER_LINES):
-            if _NUMBERS.match(line):
-                break
-            header = line if line.strip() else header
-        else:
-            raise InputError("it does not start with lines of x, y and z in UTF-8 text")
-        decimal_commas = ";" in line or (re.search(r"\d,\d+\s+[-\d]", line) is not None)
-        separators = str.maketrans(",;", ". " if decimal_commas else "  ")
-        lines = (row.translate(separators) for row in islice(chain([line], file), MAX_POINTS + 1))
-        table = np.loadtxt(lines, ndmin=2)
-    check_count(len(table), "or more points")
-    names = re.findall(r"[a-z]\w*", header.lower())
-    if len(names) == table.shape[1] and {"x", "y", "z"} <= set(names):
-        return named_columns(dict(zip(names, table.T, strict=True)))
-    return _unnamed_columns(table)
+def sample_rows(count: int) -> np.ndarray | slice:
+    """Always the same ones. Not a stride, since scanners store points in patterns."""
+    return np.sort(np.random.default_rng(0).choice(count, ENOUGH, replace=False)) if count > ENOUGH else slice(None)
 
 
 def read_npy(path: Path) -> Points:
     with path.open("rb") as file:
         np.lib.format.read_magic(file)  # NumPy takes anything else for a pickle, and advises loading it unsafely
-    return _array(np.load(path, mmap_mode="r"))
+    return from_array(np.load(path, mmap_mode="r"))
 
 
 def read_npz(path: Path) -> Points:
@@ -58,7 +40,9 @@ def read_npz(path: Path) -> Points:
         positions = [name for name in _POSITION_NAMES if name in names] or list(names if len(names) == 1 else ())
         if not positions:
             raise InputError(f"it has no array called xyz or points, only: {', '.join(arrays.files) or 'none'}")
-        xyz, rgb = _array(arrays[names[positions[0]]])
+        if (table := arrays[names[positions[0]]]).dtype.names:
+            return from_array(table)
+        xyz, rgb = unnamed_columns(_rows(table))
         if colours := [name for name in _COLOUR_NAMES if name in names]:
             rgb = _rows(arrays[names[colours[0]]])[:, :3]
             if rgb.shape != xyz.shape:
@@ -76,12 +60,12 @@ def read_pcd(path: Path) -> Points:
     check_count(int(declared[1]))
     records = np.atleast_1d(PointCloud.from_path(path).pc_data)
     if len(records) < int(declared[1]):
-        raise InputError(f"it is cut short: {len(records):,} of {int(declared[1]):,} points")
-    return _array(records)
+        raise InputError(CUT_SHORT)
+    return from_array(records)
 
 
 def named_columns(columns: Mapping[str, np.ndarray]) -> Points:
-    named = {name.lower(): np.ravel(values) for name, values in columns.items()}
+    named = {name.lower(): np.reshape(values, -1) for name, values in columns.items()}
     if not {"x", "y", "z"} <= named.keys():
         raise InputError(f"it has no x, y and z, only: {', '.join(columns)}")
     check_count(len(named["x"]))
@@ -91,16 +75,18 @@ def named_columns(columns: Mapping[str, np.ndarray]) -> Points:
             return xyz, np.column_stack([named[channel] for channel in channels])
     packed = named.get("rgb", named.get("rgba"))
     if packed is not None and packed.itemsize == 4:  # PCL keeps the bytes B, G, R, A in one number
-        return xyz, np.ascontiguousarray(packed).view(np.uint8).reshape(-1, 4)[:, 2::-1]
+        return xyz, np.ascontiguousarray(packed, packed.dtype.newbyteorder("<")).view(np.uint8).reshape(-1, 4)[:, 2::-1]
     if "f_dc_0" in named:  # Gaussian splats keep the constant term of a spherical harmonic
         return xyz, (0.5 + 0.2821 * np.column_stack([named[f"f_dc_{channel}"] for channel in range(3)])).clip(0, 1)
     return xyz, None
 
 
-def _array(array: np.ndarray) -> Points:
+def from_array(array: np.ndarray) -> Points:
     if array.dtype.names:
-        return named_columns({name: array[name] for name in array.dtype.names})
-    return _unnamed_columns(_rows(array))
+        check_count(array.size)
+        records = array.reshape(-1)[sample_rows(array.size)]
+        return named_columns({name: records[name] for name in array.dtype.names})
+    return unnamed_columns(_rows(array))
 
 
 def _rows(array: np.ndarray) -> np.ndarray:
@@ -116,7 +102,7 @@ def _rows(array: np.ndarray) -> np.ndarray:
     return table
 
 
-def _unnamed_columns(table: np.ndarray) -> Points:
+def unnamed_columns(table: np.ndarray) -> Points:
     """Colours are the three neighbouring columns that move together; normals, labels and intensities do not."""
     sample = np.asarray(table[:: len(table) // 5000 + 1], np.float64)
     sample = sample[np.isfinite(sample).all(1)]

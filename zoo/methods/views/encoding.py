@@ -1,13 +1,11 @@
-"""A room's view vectors: shipped for the built-in rooms, stored for a gallery's, and only remembered for a visitor's."""
+"""A room's view vectors: shipped for the built-in rooms, stored for a gallery's, only remembered for a visitor's."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from indexing.assets import ASSETS
-from indexing.cache import atomic_path
 from indexing.digests import digest_of
 from indexing.errors import InputError
 from indexing.index import stored_features
@@ -15,22 +13,26 @@ from indexing.progress import notice
 from indexing.rooms.drawing import VERSION
 from indexing.rooms.identity import room_digest
 from indexing.rooms.room import Room
+from zoo.backbones.backbone import Backbone
 from zoo.image_encoder import ImageEncoder
+from zoo.methods.views.shipped import shipped_vectors
 
+PROMPT = "a photo of a {}"
+_THINGS = Path(__file__).with_name("things.txt")
 _PRIVATE_ROOMS_KEPT = 512
 
 
-def fingerprint(encoder: ImageEncoder) -> str:
+def views_fingerprint(encoder: ImageEncoder) -> str:
     return digest_of(encoder.fingerprint, "room views", VERSION)
 
 
 def view_vectors(rooms: Sequence[Room], encoder: ImageEncoder) -> list[np.ndarray | None]:
     """Raw features, (views, width) a room. None for a room that cannot be drawn, after a notice with the cause."""
-    shipped = _shipped(shipped_path(encoder))
+    shipped = shipped_vectors(views_fingerprint(encoder))
     keys = [None if room.private else room_digest(room) for room in rooms]
     wanted = [(room, key) for room, key in zip(rooms, keys, strict=True) if key and key not in shipped]
     features, found = stored_features(
-        fingerprint(encoder),
+        views_fingerprint(encoder),
         [key for _, key in wanted],
         lambda row: _pixels(wanted[row][0], encoder),
         lambda batch: np.stack([encoder.encode(views) for views in batch]),
@@ -57,23 +59,17 @@ def _private(room: Room, encoder: ImageEncoder) -> np.ndarray | None:
         return None
 
 
-def shipped_path(encoder: ImageEncoder) -> Path:
-    return ASSETS / "rooms" / f"{fingerprint(encoder)}.npz"
+def things_fingerprint(backbone: Backbone) -> str:
+    return digest_of(backbone.images.fingerprint, _thing_prompts())
 
 
-def ship_vectors(rooms: Sequence[Room], encoder: ImageEncoder) -> None:
-    """One byte a number, as steps from each channel's mean: half the size of fp16, at a cosine above 0.9999."""
-    vectors = np.array(view_vectors(rooms, encoder), np.float32)
-    mean = vectors.mean((0, 1))
-    step = np.abs(vectors - mean).max((0, 1)) / 127
-    codes = ((vectors - mean) / step).round().astype(np.int8)
-    with atomic_path(shipped_path(encoder)) as scratch:
-        np.savez_compressed(scratch, keys=[room_digest(room) for room in rooms], mean=mean, step=step, codes=codes)
+def thing_vectors(backbone: Backbone) -> dict[str, np.ndarray]:
+    """Raw features of the commonest household things, by prompt."""
+    if not backbone.tuned and (shipped := shipped_vectors(things_fingerprint(backbone))):
+        return shipped
+    backbone.prepare_texts(prompts := _thing_prompts())
+    return dict(zip(prompts, backbone.encode_texts(prompts).detach().cpu().numpy(), strict=True))
 
 
-@cache
-def _shipped(path: Path) -> dict[str, np.ndarray]:
-    if not path.exists():
-        return {}
-    with np.load(path) as file:
-        return dict(zip(file["keys"].tolist(), file["mean"] + file["step"] * file["codes"], strict=True))
+def _thing_prompts() -> list[str]:
+    return [PROMPT.format(thing) for thing in _THINGS.read_text(encoding="utf-8").splitlines()]

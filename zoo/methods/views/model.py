@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -11,13 +10,12 @@ from indexing.rooms.drawing.mesh import unit
 from indexing.rooms.room import Room
 from zoo.backbones.backbone import Backbone
 from zoo.compute import Compute
-from zoo.methods.views.encoding import view_vectors
+from zoo.methods.views.encoding import PROMPT, thing_vectors, view_vectors
 from zoo.methods.views.phrases import split_passages, split_phrases
 from zoo.records import ModelRecord
+from zoo.rooms.dialogue import Dialogue
 from zoo.rooms.model import DualEncoder
 
-PROMPT = "a photo of a {}"
-_THINGS = Path(__file__).with_name("things.txt")
 # Temperatures, in cosine units, chosen on renders of training rooms' boxes.
 _OVER_THINGS, _OVER_VIEWS = 0.015, 0.006
 _TEXTS_AT_ONCE = 64
@@ -42,14 +40,18 @@ class ViewsModel(DualEncoder):
         super().__init__(record, compute)
         self.backbone = Backbone.of(record, compute)
 
-    def _text_vectors(self, texts: Sequence[str]) -> np.ndarray:
-        return unit(self.backbone.encode_texts(texts).detach().cpu().numpy())
+    @cached_property
+    def _common(self) -> dict[str, np.ndarray]:
+        return thing_vectors(self.backbone)
 
     @cached_property
     def _things(self) -> np.ndarray:
-        prompts = [PROMPT.format(thing) for thing in _THINGS.read_text(encoding="utf-8").splitlines()]
-        self.backbone.prepare_texts(prompts)  # which also makes the commonest phrases of a query free
-        return self._text_vectors(prompts)
+        return unit(np.stack(list(self._common.values())))
+
+    def _text_vectors(self, texts: Sequence[str]) -> np.ndarray:
+        new = [text for text in texts if text not in self._common]
+        found = dict(zip(new, self.backbone.encode_texts(new).detach().cpu().numpy(), strict=True)) if new else {}
+        return unit(np.stack([found[text] if text in found else self._common[text] for text in texts]))
 
     def encode_rooms(self, rooms: Sequence[Room]) -> list[Views | None]:
         found = view_vectors(rooms, self.backbone.images)
@@ -64,15 +66,12 @@ class ViewsModel(DualEncoder):
     def room_vectors(self, index: Views) -> np.ndarray:
         return unit(index.vectors.mean(1))
 
+    def prepare(self, dialogues: Sequence[Dialogue], index: Views, asking: bool = False) -> None:
+        self.backbone.prepare_texts([part for dialogue in dialogues for part in _weighted_parts(dialogue.joined)[0]])
+
     def _parts(self, text: str) -> tuple[np.ndarray, np.ndarray]:
-        """Vectors and their weights: half for the text as written and half for its phrases. Denials count against."""
-        named, denied = split_phrases(text)
-        # An encoder reads "no window" as "window".
-        passages = split_passages(", ".join(named) if denied else text) or ([] if denied else [text])
-        share = 0.5 if named or denied else 1
-        weights = [share / len(passages) for _ in passages]
-        weights += [sign * share / len(named + denied) for sign, group in ((1, named), (-1, denied)) for _ in group]
-        return self._text_vectors([*passages, *map(PROMPT.format, named + denied)]), np.array(weights, np.float32)
+        parts, weights = _weighted_parts(text)
+        return self._text_vectors(parts), np.array(weights, np.float32)
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
         return unit(np.stack([weights @ vectors for vectors, weights in map(self._parts, texts)]))
@@ -84,6 +83,17 @@ class ViewsModel(DualEncoder):
         vectors, weights = self._parts(text)
         batches = range(0, len(vectors), _TEXTS_AT_ONCE)
         return weights @ np.concatenate([_scores(vectors[at : at + _TEXTS_AT_ONCE], index) for at in batches])
+
+
+def _weighted_parts(text: str) -> tuple[list[str], list[float]]:
+    """Half the weight is for the text as written and half for its phrases. Denials count against."""
+    named, denied = split_phrases(text)
+    # An encoder reads "no window" as "window".
+    passages = split_passages(", ".join(named) if denied else text) or ([] if denied else [text])
+    share = 0.5 if named or denied else 1
+    weights = [share / len(passages) for _ in passages]
+    weights += [sign * share / len(named + denied) for sign, group in ((1, named), (-1, denied)) for _ in group]
+    return [*passages, *map(PROMPT.format, named + denied)], weights
 
 
 def _scores(texts: np.ndarray, index: Views) -> np.ndarray:
