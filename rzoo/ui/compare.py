@@ -1,6 +1,6 @@
 """The Compare tab: two to four models on a benchmark, query by query."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +12,9 @@ from gradio.context import Context
 from indexing.errors import InputError
 from rzoo.ui.cards import status_html
 from rzoo.ui.compare_api import add_compare_endpoints
-from rzoo.ui.compare_cases import page_html, page_of, pins_html
+from rzoo.ui.compare_cases import MAX_PICTURES_A_CASE, page_html, page_of, pins_html
 from rzoo.ui.compare_controls import Controls, Values
-from rzoo.ui.compare_desk import Desk
+from rzoo.ui.compare_desk import Desk, Job
 from rzoo.ui.compare_export import UNPINNED_CASES, exported_files
 from rzoo.ui.compare_notices import collected_notices
 from rzoo.ui.compare_offer import offered_benchmarks
@@ -35,30 +35,42 @@ _EVENT: dict[str, Any] = {
     "concurrency_limit": 8,
     "trigger_mode": "always_last",
 }
-_FIRST_PAINT_SECONDS, _REPAINT_SECONDS = 0.05, 0.5
+_PATIENCE_SECONDS = 0.5  # cached rankings are ready within this, and the visitor sees no progress bar
+_Change = Callable[[View, Values, Any], View]
+_Edit = tuple[str, str]  # a query's id and another text for it
 
 
 def add_tab(offer: Offer) -> None:
     desk = Desk(offer, offered_benchmarks(offer.settings.benchmarks, offer.settings.device))
     with gr.Tab("Compare", id="compare") as tab:
         page = CompareTab(desk)
+        add_compare_endpoints(desk)
     page.connect(tab)
-    add_compare_endpoints(desk)
 
 
 class CompareTab:
     """Each handler turns the last View and what the visitor did into the next View."""
 
     def __init__(self, desk: Desk) -> None:
-        self.desk, self.ui = desk, Controls(list(desk.benchmarks))
+        self.desk, self.ui = desk, Controls(list(desk.benchmarks), self._picture_server())
+
+    def _picture_server(self) -> Callable[[Any], dict[str, str]]:
+        def pictures(asked: Any) -> dict[str, str]:
+            try:
+                offered, items = self.desk.offered(asked["benchmark"]), asked["items"][:MAX_PICTURES_A_CASE]
+                return {item: offered.picture_url(item) for item in items}
+            except (InputError, KeyError, TypeError):  # not a request that the page makes
+                return {}
+
+        return pictures
 
     def connect(self, tab: gr.Tab) -> None:
-        ui, filters = self.ui, self.ui.filters
+        ui, filters, self.tabs = self.ui, self.ui.filters, tab.parent
         inputs = {ui.view, ui.benchmark, ui.models, *filters.values()}
         assert Context.root_block
-        self.tabs = tab.parent
         Context.root_block.load(self.follow_link, None, [*ui.shown, self.tabs], **_EVENT)
         tab.select(self.first_look, inputs, ui.shown, **_EVENT)
+        ui.timer.tick(self._handler(lambda view, *_: view), inputs, ui.shown, **_EVENT | {"trigger_mode": "once"})
         ui.benchmark.input(self._handler(self.choose_benchmark), inputs, ui.shown, **_EVENT)
         ui.models.input(self._handler(self.choose_models), inputs, ui.shown, **_EVENT)
         ui.upload.upload(self._handler(self.add_upload), inputs | {ui.upload}, ui.shown, **_EVENT)
@@ -68,21 +80,20 @@ class CompareTab:
         exporting = _EVENT | {"show_progress": "minimal", "concurrency_id": "compare-export", "concurrency_limit": 1}
         ui.export.click(self.export, {ui.view, ui.results, ui.reported}, [ui.figure, ui.files, ui.status], **exporting)
 
-    def follow_link(self, request: gr.Request) -> Iterator[Values]:
-        query = str(request.request.url.query) if request.request else ""
-        if request.query_params.get("tab") == "compare":
-            yield {self.tabs: gr.Tabs(selected="compare"), self.ui.view: View().as_query()}
-            yield from self._show(None, lambda: self._completed(View.from_query(query)))
-        elif self.desk.offer.settings.tab == "compare":
-            yield from self._show(None, lambda: self._completed(View()))
-        else:
-            yield gr.skip()
+    def follow_link(self, request: gr.Request) -> Values:
+        if "compare" not in (request.query_params.get("tab"), self.desk.offer.settings.tab):
+            return gr.skip()
+        return {self.tabs: gr.Tabs(selected="compare")} | self._open(request)
 
-    def first_look(self, values: Values) -> Iterator[Values]:
-        if values[self.ui.view]:
-            yield gr.skip()
-        else:
-            yield from self._show(None, lambda: self._completed(View()))
+    def first_look(self, values: Values, request: gr.Request) -> Values:
+        """Nothing is opened or ranked until someone looks at the tab."""
+        if not values[self.ui.view]:
+            return self._open(request)
+        return self._show(values[self.ui.view], lambda view: view, pickers=True)  # the Zoo tab may have added models
+
+    def _open(self, request: gr.Request) -> Values:
+        link = str(request.request.url.query) if request.request else ""
+        return self._show("", lambda _: self._completed(replace(View.from_query(link), drawn=False)))
 
     def _completed(self, view: View) -> View:
         benchmark = view.benchmark or next(iter(self.desk.benchmarks))
@@ -100,10 +111,9 @@ class CompareTab:
         return replace(self._completed(view), models=models).selecting(baseline="", method="")
 
     def add_upload(self, view: View, values: Values, _: Any) -> View:
-        view, key = self._completed(view), self.desk.add_upload(Path(values[self.ui.upload]["path"]))
+        view = self._completed(view)
+        key = self.desk.add_upload(view.benchmark, Path(values[self.ui.upload]["path"]))
         models = (*view.models[: MAX_MODELS - 1], key)
-        if len(models) > 1:
-            self.desk.job(view.benchmark, models).future.result()  # a file that does not fit changes nothing
         return replace(view, models=models, uploads=(*view.uploads, key)).selecting(baseline="", method="")
 
     def filter(self, view: View, values: Values, _: Any) -> View:
@@ -114,10 +124,10 @@ class CompareTab:
         query = nearest_query(self._comparison(view), view.selection, float(event.x), float(event.y))
         return view.selecting(text=query, outcome="all", category="", baseline_rank="", method_rank="")
 
-    def act(self, values: Values, event: gr.EventData) -> Iterator[Values]:
+    def act(self, values: Values, event: gr.EventData) -> Values:
         action, value = event.action, str(event.value)
 
-        def change(view: View, *_: Any) -> View:
+        def change(view: View) -> View:
             if action == "pin":
                 others = tuple(pin for pin in view.pins if pin != value)
                 return replace(view, pins=others if value in view.pins else (*others, value))
@@ -125,14 +135,11 @@ class CompareTab:
                 return replace(view, page=whole_number(value))
             return view.selecting(outcome=value) if action == "outcome" else view
 
-        yield from self._handler(change, (value, str(event.text)) if action == "edit" else None)(values, event)
+        return self._show(values[self.ui.view], change, edit=(value, str(event.text)) if action == "edit" else None)
 
-    def _handler(self, change: Callable[[View, Values, Any], View], edit: tuple[str, str] | None = None) -> Any:
-        def handle(values: Values, event: gr.EventData) -> Iterator[Values]:
-            def last() -> View:
-                return View.from_query(str(values[self.ui.view] or ""))
-
-            yield from self._show(last, lambda: change(last(), values, event), edit, typed=change == self.filter)
+    def _handler(self, change: _Change) -> Callable[..., Values]:
+        def handle(values: Values, event: gr.EventData) -> Values:
+            return self._show(values[self.ui.view], lambda view: change(view, values, event), change == self.filter)
 
         return handle
 
@@ -140,46 +147,49 @@ class CompareTab:
         return self.desk.job(view.benchmark, view.models).future.result()
 
     def _show(
-        self, last: Callable[[], View] | None, new: Callable[[], View], edit: Any = None, typed: bool = False
-    ) -> Iterator[Values]:
-        """Redraw what differs between two views. Bad input is named in the status line."""
+        self,
+        last: Any,
+        change: Callable[[View], View],
+        typed: bool = False,
+        edit: _Edit | None = None,
+        pickers: bool = False,
+    ) -> Values:
+        """Redraw what a change of view affects. Bad input is named in the status line."""
+        ui = self.ui
+        updates: Values = {ui.timer: gr.Timer(active=False)}
         try:
-            yield from self._redraw(last() if last else View(), new(), edit, typed)
+            view = change(before := View.from_query(str(last or "")))
+            if reopened := (before.benchmark, before.models) != (view.benchmark, view.models):
+                view = replace(view, drawn=False)
+                updates |= {ui.view: view.as_query(), ui.scores: "", ui.plot: "", ui.cases: ""}
+            if reopened or pickers:
+                updates |= ui.choose(view, self.desk.choices(view.benchmark, [*view.uploads, *view.models]))
+            job = self.desk.job(view.benchmark, view.models)
+            if wait([job.future], _PATIENCE_SECONDS if reopened else 0).not_done:
+                waiting = {ui.status: status_html("Rankings are computed once, then kept.", (), job.progress)}
+                kept = {ui.view: view.as_query()} if view != before else {}
+                return updates | waiting | kept | {ui.timer: gr.Timer(active=True)}
+            return updates | self._drawn(job, before.selection, view, typed, edit)
         except InputError as error:
-            yield {self.ui.status: status_html("", [without_upload_folder(str(error))])}
+            message = status_html("", [without_upload_folder(str(error))])
+            return updates | {ui.status: f"<div class='error'>{message}</div>"}
 
-    def _redraw(self, before: View, view: View, edit: tuple[str, str] | None, typed: bool) -> Iterator[Values]:
-        ui, offered = self.ui, self.desk.offered(view.benchmark)
-        reopened = not before.drawn or (before.benchmark, before.models) != (view.benchmark, view.models)
-        if reopened:
-            choices = self.desk.choices(view.benchmark, [*view.uploads, *view.models])
-            pickers = {ui.benchmark: view.benchmark, ui.models: gr.update(choices=choices, value=list(view.models))}
-            yield (
-                pickers
-                | {ui.view: replace(view, drawn=False).as_query()}
-                | dict.fromkeys([ui.scores, ui.plot, ui.cases], "")
-            )
-        job = self.desk.job(view.benchmark, view.models)
-        while wait([job.future], _REPAINT_SECONDS).not_done:
-            yield {ui.status: status_html("Rankings are computed once, then kept.", (), job.progress)}
-        comparison = job.future.result()
+    def _drawn(self, job: Job, old: Selection, view: View, typed: bool, edit: _Edit | None) -> Values:
+        ui, comparison = self.ui, job.future.result()
         with collected_notices() as notices:
-            page = page_of(comparison, view, edit)
+            view = view.within(comparison)
+            page, new = page_of(comparison, view, edit), view.selection
         updates = {
             ui.view: replace(page.view, drawn=True).as_query(),
             ui.status: status_html("", [*job.notices, *notices]),
+            ui.cases: page_html(page, self.desk.offered(view.benchmark)),
             ui.pins: pins_html(view, comparison),
         }
-        old, new = before.selection, view.selection
-        if reopened or (comparison.pair(old), old.k) != (comparison.pair(new), new.k):
+        if not view.drawn or (comparison.pair(old), old.k) != (comparison.pair(new), new.k):
             updates |= {ui.scores: scores_html(comparison, new), ui.plot: plot_html(comparison, new)}
-        if reopened or (old != new and not typed):  # what the visitor is typing is left alone
+        if not view.drawn or (old != new and not typed):  # what the visitor is typing is left alone
             updates |= ui.mirror(view, comparison)
-        ready = offered.prepare_pictures(page.items, _FIRST_PAINT_SECONDS)
-        yield updates | {ui.cases: page_html(page, offered)}
-        while not ready:
-            ready = offered.prepare_pictures(page.items, _REPAINT_SECONDS)
-            yield {ui.cases: page_html(page, offered)}
+        return updates
 
     @shows_errors
     def export(self, values: Values) -> Values:

@@ -12,7 +12,7 @@ from rzoo.ui.compare_desk import Desk
 from rzoo.ui.compare_export import UNPINNED_CASES, exported_files
 from rzoo.ui.compare_view import View
 from rzoo.ui.errors import shows_errors
-from zoo.evaluation.comparison import Comparison
+from zoo.evaluation.comparison import MAX_MODELS, Comparison
 from zoo.evaluation.selection import Selection
 
 MAX_QUERIES = 200
@@ -23,7 +23,9 @@ def add_compare_endpoints(desk: Desk) -> None:
 
     def opened(benchmark: str, models: list[str] | None, rankings: FileData | None) -> Comparison:
         chosen = [*(models or desk.opening_models(benchmark))]
-        chosen += [desk.add_upload(Path(rankings.path))] if rankings else []
+        if rankings:
+            room = len(chosen) if models else MAX_MODELS - 1
+            chosen[room:] = [desk.add_upload(benchmark, Path(rankings.path))]
         return desk.job(benchmark, chosen).future.result()
 
     def compare(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rzoo.ui.cards import escape
 from rzoo.ui.compare_offer import OfferedBenchmark
 from rzoo.ui.compare_view import View
-from zoo.evaluation.comparison import Answer, Case, Comparison
+from zoo.evaluation.comparison import MAX_MODELS, Answer, Case, Comparison
 
 CASES_A_PAGE, RESULTS = 5, 8
 _OUTCOMES = {"all": "All", "fixed": "Fixed", "broke": "Broke", "both": "Both find", "neither": "Neither finds"}
@@ -28,9 +28,26 @@ element.addEventListener('keydown', (event) => {
     const value = event.target.dataset.query;
     if (event.key !== 'Enter' || event.isComposing || value === undefined) return;
     event.preventDefault();
-    event.target.closest('.case').classList.add('waiting');
+    event.target.closest('.case').querySelector('.answers').animate({opacity: [0.3, 1]}, 900);
     trigger('click', {action: 'edit', value, text: event.target.value});
 });"""
+# A page is sent at once, and then asks for the thumbnails that it lacks, a case at a time.
+FILL_IN = """watch('value', async () => {
+    for (const box of element.querySelectorAll('textarea')) box.value = box.defaultValue;
+    const blanks = (within) => [...within.querySelectorAll('.tile:empty')];
+    const shown = () => element.querySelector('nav')?.dataset.benchmark;
+    const benchmark = shown();
+    for (const one of element.querySelectorAll('.case')) {
+        const items = blanks(one).map((tile) => tile.dataset.item);
+        const urls = items.length ? await server.pictures({benchmark, items}) : null;
+        for (const tile of urls && shown() === benchmark ? blanks(element) : []) {
+            const {item} = tile.dataset;
+            if (!Object.hasOwn(urls, item)) continue;
+            tile.append(urls[item] ? Object.assign(new Image(), {src: urls[item], alt: tile.title}) : item);
+        }
+    }
+});"""
+MAX_PICTURES_A_CASE = 2 + MAX_MODELS * RESULTS
 
 
 @dataclass(frozen=True)
@@ -40,16 +57,6 @@ class Page:
     counts: Mapping[str, int]
     pages: int
     has_live_model: bool
-
-    @property
-    def items(self) -> list[str]:
-        """The pictures that it shows, from the top down."""
-        shown = [(case.query.reference, *case.query.targets[:1], *_listed(case)) for case in self.cases]
-        return [item for items in shown for item in items if item]
-
-
-def _listed(case: Case) -> list[str]:
-    return [item for answer in case.answers for item in answer.top]
 
 
 def page_of(comparison: Comparison, view: View, edit: tuple[str, str] | None = None) -> Page:
@@ -78,7 +85,8 @@ def page_html(page: Page, offered: OfferedBenchmark) -> str:
     cases = "".join(_case_html(case, page, offered) for case in page.cases)
     cases = cases or "<p class='hint'>No query matches. Loosen a filter, or choose All.</p>"
     footer = f"<footer>{pager}</footer>" * (page.pages > 1)
-    return f"<nav><span class='outcomes'>{outcomes}</span>{link}{pager}</nav>{cases}{footer}"
+    top = f'<nav data-benchmark="{escape(view.benchmark)}"><span class="outcomes">{outcomes}</span>{link}{pager}</nav>'
+    return top + cases + footer
 
 
 def pins_html(view: View, comparison: Comparison) -> str:
@@ -107,11 +115,12 @@ def _case_html(case: Case, page: Page, offered: OfferedBenchmark) -> str:
         action = _button("Restore the text", "page", page.view.page)
     else:
         action = _button("Pinned" if pinned else "Pin", "pin", query.id, "pin", pinned)
+    answers = "".join(_answer_html(answer, case, offered) for answer in case.answers)
     about = escape(" · ".join([query.id, *query.tags[:3]]))
     return (
         f'<section class="case" data-id="{escape(query.id)}"><div class="query"><div class="pair">{pictures}</div>'
         f"{text}<p>{action}<small>{about}</small></p></div>"
-        f'<div class="answers">{"".join(_answer_html(answer, case, offered) for answer in case.answers)}</div></section>'
+        f'<div class="answers">{answers}</div></section>'
     )
 
 
@@ -132,7 +141,7 @@ def _answer_html(answer: Answer, case: Case, offered: OfferedBenchmark) -> str:
 
 
 def _picture(item: str, offered: OfferedBenchmark, kind: str) -> str:
-    """Blank while its thumbnail is being made, and its id if it has no file."""
+    """Blank until the page asks for its thumbnail, and its id if it has no file."""
     url, title = offered.urls.get(item), escape(offered.benchmark.title(item))
     content = f'<img src="{url}" alt="{title}">' if url else "" if url is None else title
     hint = title + " (also correct)" * (kind == "correct")

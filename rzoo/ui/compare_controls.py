@@ -1,5 +1,6 @@
 """The Compare tab's components, and how they mirror a View."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -11,7 +12,7 @@ from rzoo.ui.compare_view import View
 from zoo.evaluation.comparison import MAX_MODELS, Comparison
 
 Values = dict[Any, Any]  # by component
-_ORDERS = [("Largest change first", "change"), ("As in the benchmark", "benchmark")]
+_ORDERS = [("Largest change", "change"), ("Benchmark's", "benchmark")]
 _FILES = (
     "Your own model: a TREC run, a CIRR or CIRCO submission, or an .npz of features. "
     "Edit a query's text and press Enter to ask the live models again."
@@ -19,22 +20,27 @@ _FILES = (
 
 
 class Controls:
-    def __init__(self, benchmarks: list[str]) -> None:
+    def __init__(self, benchmarks: list[str], pictures: Callable[[Any], Any]) -> None:
+        self.timer = gr.Timer(0.5, active=False)  # runs while rankings are being computed
         self.view = gr.Textbox(visible="hidden")  # a View, as a query string
         with gr.Row(elem_id="compare-choices", equal_height=True):
             self.benchmark = gr.Dropdown(
                 benchmarks, value=None, label="Benchmark", filterable=False, scale=2, min_width=170
             )
             self.models = gr.Dropdown(
-                [], multiselect=True, max_choices=MAX_MODELS, label="Models", scale=7, elem_id="compare-models"
+                [], multiselect=True, max_choices=MAX_MODELS, label="Models", scale=7, min_width=300
             )
-            self.upload = gr.UploadButton("Add your rankings", scale=0, min_width=170, elem_id="compare-upload")
+            self.upload = gr.UploadButton("Add your rankings", size="md", scale=0, min_width=180)
+        self.models.elem_id, self.upload.elem_id = "compare-models", "compare-upload"
         self.status = gr.HTML(elem_id="compare-status")
         with gr.Row(elem_id="compare-summary"):
-            self.scores = gr.HTML(elem_id="compare-scores", scale=3, min_width=320)
-            self.plot = gr.HTML(js_on_load=compare_scores.PICK_POINT, elem_id="compare-plot", scale=1, min_width=290)
+            with gr.Column(scale=5, min_width=320):
+                self.scores = gr.HTML(elem_id="compare-scores")
+            with gr.Column(scale=2, min_width=290):
+                self.plot = gr.HTML(js_on_load=compare_scores.PICK_POINT, elem_id="compare-plot")
         self._lay_out_filters()
-        self.cases = gr.HTML(js_on_load=compare_cases.ACTIONS, elem_id="compare-cases")
+        script = compare_cases.ACTIONS + compare_cases.FILL_IN
+        self.cases = gr.HTML(js_on_load=script, server_functions=[pictures], elem_id="compare-cases")
         self._lay_out_export()
         self.credit = gr.Markdown(_FILES, elem_id="compare-credit")
 
@@ -54,7 +60,7 @@ class Controls:
                 "k": gr.Number(10, label="Found in top", precision=0, min_width=100, scale=2),
                 "text": box("Text or id", "words", 130),
                 "category": menu("Category", [], 130),
-                "order": menu("Order", _ORDERS, 190),
+                "order": menu("Order", _ORDERS, 170),
             }
 
     def _lay_out_export(self) -> None:
@@ -73,7 +79,12 @@ class Controls:
     def shown(self) -> list[Any]:
         """All that a change of view may redraw."""
         panels = [self.status, self.scores, self.plot, self.cases, self.pins, self.credit]
-        return [self.view, self.benchmark, self.models, *panels, *self.filters.values()]
+        return [self.view, self.timer, self.benchmark, self.models, *panels, *self.filters.values()]
+
+    def choose(self, view: View, choices: list[tuple[str, str]]) -> Values:
+        """The pickers of the benchmark and the models."""
+        chosen = [model for model in view.models if model in {key for _, key in choices}]
+        return {self.benchmark: view.benchmark, self.models: gr.update(choices=choices, value=chosen)}
 
     def mirror(self, view: View, comparison: Comparison) -> Values:
         """The filters and the credit for a comparison that was just opened."""

@@ -1,11 +1,9 @@
 """The files that the Compare tab and its endpoint hand out."""
 
+import secrets
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from gradio.processing_utils import save_file_to_cache
 
 from indexing.errors import InputError
 from rzoo.ui.uploads import upload_folder
@@ -21,12 +19,11 @@ def exported_files(
     """By name. They may show a visitor's own rankings, so they lie among the uploads and are deleted with them."""
     if not 0 < results <= MAX_RESULTS:
         raise InputError(f"A figure has 1 to {MAX_RESULTS} results a row.")
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for suffix in ("png", "pdf", "svg") if queries else ():
-            comparison.save_figure(folder / f"figure.{suffix}", queries, results)
-        if any(result.metrics for result in comparison.results.values()):
-            comparison.save_plot(folder / "ranks.pdf", **asdict(selection))
-            for suffix in ("tex", "csv"):
-                comparison.save_table(folder / f"table.{suffix}", reported=reported)
-        return {path.name: Path(save_file_to_cache(path, str(upload_folder()))) for path in sorted(folder.iterdir())}
+    folder = upload_folder() / secrets.token_hex(16)
+    for suffix in ("png", "pdf", "svg") if queries else ():
+        comparison.save_figure(folder / f"figure.{suffix}", queries, results)
+    if any(result.metrics for result in comparison.results.values()):
+        comparison.save_plot(folder / "ranks.pdf", **asdict(selection))
+        for suffix in ("tex", "csv"):
+            comparison.save_table(folder / f"table.{suffix}", reported=reported)
+    return {path.name: path for path in sorted(folder.glob("*"))}

@@ -1,9 +1,8 @@
 """The benchmarks that a host offers in the Compare tab. Visitors choose among them by name."""
 
 import shlex
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -41,23 +40,21 @@ class OfferedBenchmark:
     def kinds(self) -> tuple[Kind, ...]:
         return self.benchmark.kinds
 
-    def prepare_pictures(self, items: Sequence[str], seconds: float) -> bool:
-        """Make thumbnails for about this long, and say whether all are ready."""
-        deadline = time.monotonic() + seconds
-        for item in items:
-            if item not in self.urls:
-                if time.monotonic() > deadline:
-                    return False
-                self.urls[item] = self._url(item)
-        return True
+    def picture_url(self, item: str) -> str:
+        """Makes its thumbnail, once. Empty for an item without a readable file."""
+        if item in self.benchmark.dataset.positions and item not in self.urls:
+            self.urls[item] = self._drawn(item)
+        return self.urls.get(item, "")
 
-    def _url(self, item: str) -> str:
+    def _drawn(self, item: str) -> str:
         if (rooms := getattr(self.benchmark, "rooms", None)) is not None:
             from rzoo.ui.rooms_html import card_url
 
             return card_url(rooms[item])
-        images = self.benchmark.dataset.images
-        return thumbnail_url(images, images.rows[item]) if item in images.rows else ""
+        with suppress(InputError):
+            if alone := self.benchmark.dataset.image(item):
+                return thumbnail_url(alone, 0)
+        return ""
 
 
 def offered_benchmarks(descriptions: Sequence[str], device: str | None = None) -> list[OfferedBenchmark]:

@@ -12,7 +12,8 @@ _SIDE = 1000  # of the plot's square, in SVG units
 # Reports where the plot was clicked, from 0 to 1 along each axis.
 PICK_POINT = """element.addEventListener('click', (event) => {
     const box = event.target.closest('svg')?.querySelector('.area').getBoundingClientRect();
-    if (box) trigger('click', {x: (event.clientX - box.left) / box.width, y: (box.bottom - event.clientY) / box.height});
+    if (!box) return;
+    trigger('click', {x: (event.clientX - box.left) / box.width, y: (box.bottom - event.clientY) / box.height});
 });"""
 
 
@@ -26,8 +27,8 @@ def scores_html(comparison: Comparison, selection: Selection) -> str:
     tables += "".join(f"<p class='hint'>* {escape(note)}</p>" for note in notes)
     apart = " Scores under different protocols are not set against each other." * (len(blocks) > 1)
     return (
-        f"{tables}<p class='hint'>Per cent, with 95% bootstrap intervals. Gains over the baseline are paired, "
-        f"and coloured when their interval excludes zero.{apart}</p>"
+        f"<div class='sheet'>{tables}</div><p class='hint'>Per cent, with 95% bootstrap intervals. "
+        f"Gains over the baseline are paired, and coloured when their interval excludes zero.{apart}</p>"
     )
 
 
@@ -49,7 +50,7 @@ def _block_html(block: Block, intervals: dict[str, dict[str, Interval]], compari
         f"<details><summary>By category</summary><table><tr><th></th>{part_header}</tr>{part_rows}</table></details>"
     )
     return (
-        f"<p class='protocol'>{result.queries:,} queries · {escape(block.protocol)}</p>"
+        f"<p class='protocol'>{escape(block.benchmark)} · {result.queries:,} queries · {escape(block.protocol)}</p>"
         f"<table><tr><th></th>{header}</tr>{rows}</table>{details if parts else ''}"
     )
 

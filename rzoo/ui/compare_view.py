@@ -5,6 +5,8 @@ from typing import Any
 from urllib.parse import parse_qs, urlencode
 
 from indexing.errors import InputError
+from indexing.progress import notice
+from zoo.evaluation.comparison import Comparison
 from zoo.evaluation.selection import Selection
 
 MAX_PINS = 12
@@ -29,6 +31,17 @@ class View:
 
     def selecting(self, **conditions: Any) -> "View":
         return replace(self, selection=replace(self.selection, **conditions), page=1)
+
+    def within(self, comparison: Comparison) -> "View":
+        """Without what an old or mistyped link names and the comparison lacks."""
+        known = {"category": comparison.labels, "baseline": comparison.names, "method": comparison.names}
+        chosen = {name: value for name in known if (value := getattr(self.selection, name))}
+        unknown = {name: value for name, value in chosen.items() if value not in known[name]}
+        pins = tuple(pin for pin in self.pins if pin in comparison.benchmark.rows)
+        for absent in (*unknown.values(), *(pin for pin in self.pins if pin not in pins)):
+            notice(f"The link names {absent[:80]!r}, which is not in this comparison.")
+        cleared: dict[str, Any] = dict.fromkeys(unknown, "")
+        return replace(self, selection=replace(self.selection, **cleared), pins=pins)
 
     def as_query(self) -> str:
         defaults = asdict(Selection())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from indexing.digests import digest_of
+from indexing.digests import digest_of, file_digest
 from indexing.errors import InputError
 from indexing.gallery import Gallery, gallery_of_files
 from indexing.progress import notice
@@ -110,6 +110,15 @@ class Dataset:
         if present and (absent := [path for item, path in files.items() if item not in present]):
             notice(f"{self}: {len(absent):,} of {len(files):,} images are missing, such as {absent[0]}")
         return gallery_of_files(str(self), list(present), list(present.values()))
+
+    def image(self, item: str) -> Gallery | None:
+        """A gallery of this one image, if it has a file. Unlike `images`, it reads no other."""
+        if item not in self.positions:
+            return None
+        if isinstance(self.source, Gallery):
+            return self.source.select([self.source.rows[item]]) if item in self.source.rows else None
+        path = self.source(item)
+        return Gallery(str(self), [item], [file_digest(path)], lambda _: path) if path.is_file() else None
 
     @cached_property
     def labelled(self) -> bool:

@@ -8,11 +8,13 @@ from zoo.datasets.annotations import by_stem, first_existing, no_such_split, rea
 from zoo.datasets.dataset import Dataset, Protocol, Triplet
 
 CATEGORIES = ("dress", "shirt", "toptee")
+_NO_CATEGORIES = ("cap.extend_", "cap.rc2.")  # SPN's generated triplets, and CIRR's files
 
 
 def read(root: Path, split: str) -> Dataset:
     folder = first_existing(root, "captions", "json")
-    files = {tuple(path.stem.removeprefix("cap.").rsplit(".", 1)): path for path in folder.glob("cap.*.*.json")}
+    paths = [path for path in folder.glob("cap.*.*.json") if not path.name.startswith(_NO_CATEGORIES)]
+    files = {tuple(path.stem.removeprefix("cap.").rsplit(".", 1)): path for path in paths}
     chosen = {category: path for (category, found), path in sorted(files.items()) if found == split}
     if not chosen:
         raise no_such_split(root, split, (found for _, found in files), "captions/cap.<category>.<split>.json")

@@ -1,7 +1,6 @@
 """A data set made ready to rank entrants, each of them once."""
 
 import json
-import threading
 import zipfile
 from contextlib import suppress
 from functools import cached_property
@@ -14,6 +13,7 @@ from PIL import Image
 from indexing.cache import atomic_path, cache_dir
 from indexing.digests import digest_of
 from indexing.errors import InputError
+from indexing.gallery import Gallery
 from indexing.images import load_image
 from zoo.datasets import ROOM_DATASETS, open_dataset
 from zoo.datasets.dataset import Dataset
@@ -35,7 +35,6 @@ class Benchmark:
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self._ranking = threading.Lock()
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -58,10 +57,7 @@ class Benchmark:
         if not self.cacheable or (model := entrant.fingerprint()) is None:
             return self.rank_live(entrant)
         path = cache_dir("rankings") / f"{digest_of(data, model)}.npz"
-        if cached := self._stored(path):
-            return cached
-        with self._ranking:  # visitors who ask at once wait for one computation
-            return self._stored(path) or self._store(path, self.rank_live(entrant))
+        return self._stored(path) or self._store(path, self.rank_live(entrant))
 
     def _stored(self, path: Path) -> Rankings | None:
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
@@ -86,7 +82,7 @@ class Benchmark:
 
     @property
     def credit(self) -> str:
-        return self.dataset.images.credit
+        return self.dataset.source.credit if isinstance(self.dataset.source, Gallery) else ""
 
     @property
     def default_models(self) -> list[str]:
@@ -114,17 +110,18 @@ class Benchmark:
 
     def picture(self, item: str, side: int) -> Image.Image | None:
         """None for an item whose file is absent or unreadable."""
-        images = self.dataset.images
         with suppress(InputError):
-            picture = load_image(images.locate(images.row(item)), side)
-            picture.thumbnail((side, side))
-            return picture
+            if alone := self.dataset.image(item):
+                picture = load_image(alone.locate(0), side)
+                picture.thumbnail((side, side))
+                return picture
         return None
 
     def title(self, item: str) -> str:
-        images = self.dataset.images
-        titles = images.columns.get("title")
-        return titles[images.rows[item]] if titles and item in images.rows else item
+        source = self.dataset.source
+        if isinstance(source, Gallery) and "title" in source.columns and item in source.rows:
+            return source.columns["title"][source.rows[item]]
+        return item
 
 
 def open_benchmark(

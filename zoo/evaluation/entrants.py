@@ -1,7 +1,7 @@
 """What is scored: a live model, or files that hold someone's rankings or features."""
 
-import importlib.util
 import json
+import os.path
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -57,14 +57,15 @@ class Entrant:
         return self._loaded[0]
 
     def fingerprint(self) -> str | None:
-        """Of all that a live model's answers depend on: weights, settings and code."""
+        """Of all that a live model's answers depend on: weights, settings and code. None if that cannot be known."""
         if (record := self.record) is None or self.in_memory is not None:
             return None
-        spec = importlib.util.find_spec(method_of(record).architectures[record.architecture].partition(":")[0])
-        if spec is None or spec.origin is None:
-            return None
-        places = [Path(spec.origin), *([locate_weights(record.weights)] if record.weights else [])]
-        places += [Path(record.backbone)] if isinstance(record.backbone, str) else []
+        if not method_of(record).architectures[record.architecture].startswith("zoo.methods."):
+            return None  # a method from outside may read any code or file
+        places = [locate_weights(record.weights)] if record.weights else []
+        named = [value for value in (record.backbone, *self.options.values()) if isinstance(value, str | Path)]
+        places += [Path(value) for value in named if os.path.exists(value)]  # noqa: PTH110 (Path raises on long texts)
+        places += [place / "knowledge" for place in places]  # of KEDs
         settings = record.architecture, record.backbone, record.config, self.is_exact, self.options
         return digest_of(repr(settings), contents(places), _our_code())
 

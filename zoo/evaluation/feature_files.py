@@ -23,10 +23,8 @@ def read_features(dataset: Dataset, path: Path, partial: bool = False, max_bytes
     gallery_ids, gallery = _side(arrays, "gallery", (2, 3), file)
     if queries.shape[-1] != gallery.shape[-1]:
         raise InputError(f"{file}: queries have {queries.shape[-1]} dimensions and the gallery {gallery.shape[-1]}")
-    rows: dict[int, int] = {}
-    for at, key in enumerate(query_ids):
-        if rows.setdefault(keys.query(key, f"{file}, query_ids[{at}]"), at) != at:
-            raise InputError(f"{file}, query_ids[{at}]: the query {key!r} is given twice")
+    places = [f"{file}, query_ids[{at}]" for at in range(len(query_ids))]
+    rows = {row: at for at, row in enumerate(keys.queries(query_ids, places))}
     asked, columns = keys.answered(rows, file, partial), _columns(keys, gallery_ids, gallery, file)
     if dataset.absent_listing:  # the file's gallery stands in, and the protocol says how large it was
         protocol = replace(dataset.protocol, note=f"the file's {len(columns):,} images")
@@ -34,16 +32,16 @@ def read_features(dataset: Dataset, path: Path, partial: bool = False, max_bytes
     vectors = gallery[list(columns.values())].reshape(-1, gallery.shape[-1])
 
     def scores(batch: list[int]) -> np.ndarray:
-        return (queries[[rows[row] for row in batch]] @ vectors.T).reshape(len(batch), len(columns), -1).max(axis=2)
+        found = queries[[rows[row] for row in batch]] @ vectors.T
+        return found if gallery.ndim == 2 else found.reshape(len(batch), len(columns), -1).max(axis=2)
 
     rankings = rank_by_scores(dataset, list(columns), scores, asked)
-    if rankings.missing_images:
+    if rankings.missing_images and not partial:
         absent = next(item for listed in dataset.galleries.values() for item in listed if item not in columns)
-        if not partial:
-            raise InputError(
-                f"{file} lacks {rankings.missing_images:,} gallery images of {dataset}, such as {absent}; "
-                "check the split, or rank the rest with --partial"
-            )
+        raise InputError(
+            f"{file} lacks {rankings.missing_images:,} gallery images of {dataset}, such as {absent}; "
+            "check the split, or rank the rest with --partial"
+        )
     return rankings
 
 
@@ -86,9 +84,7 @@ def _columns(keys: Keys, ids: list[str], features: np.ndarray, file: str) -> dic
     for at, key in enumerate(ids):
         if (item := keys.image(key)) is None:
             strangers.append(f"gallery_ids[{at}], {key[:80]!r}")
-        elif (first := columns.setdefault(item, at)) != at and not np.allclose(
-            features[first], features[at], atol=0.01
-        ):
+        elif columns.setdefault(item, at) != at and not np.allclose(features[columns[item]], features[at], atol=0.01):
             raise InputError(f"{file}, gallery_ids[{at}]: {key!r} is given twice, with different features")
     if not columns:
         example = keys.dataset.ids[0]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from urllib.parse import unquote
 
 import numpy as np
@@ -18,15 +19,26 @@ class Keys:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self._rows = {triplet.id: row for row, triplet in enumerate(dataset.triplets)}
-        self._queries = _aliases(self._rows, _plain_query)
-        self._images = _aliases(dataset.ids, _plain_image)
 
-    def query(self, key: str, place: str) -> int:
-        found = key if key in self._rows else self._queries.get(_plain_query(key))
-        if found is None:
-            first, last = self.dataset.triplets[0].id, self.dataset.triplets[-1].id
-            raise InputError(f"{place}: {self.dataset} has no query {key[:80]!r}; its ids run from {first} to {last}")
-        return self._rows[found]
+    @cached_property
+    def _queries(self) -> dict[str, str]:
+        return _aliases(self._rows, _plain_query)
+
+    @cached_property
+    def _images(self) -> dict[str, str]:
+        return _aliases(self.dataset.ids, _plain_image)
+
+    def queries(self, keys: Iterable[str], places: Iterable[str]) -> list[int]:
+        """Their rows in the data set. `places` say where each key stands in its file."""
+        rows: dict[int, None] = {}
+        for key, place in zip(keys, places, strict=True):
+            if (found := key if key in self._rows else self._queries.get(_plain_query(key))) is None:
+                span = f"its ids run from {self.dataset.triplets[0].id} to {self.dataset.triplets[-1].id}"
+                raise InputError(f"{place}: {self.dataset} has no query {key[:80]!r}; {span}")
+            if self._rows[found] in rows:
+                raise InputError(f"{place}: the query {key[:80]!r} is given twice")
+            rows[self._rows[found]] = None
+        return list(rows)
 
     def image(self, key: str) -> str | None:
         if key in self.dataset.positions:

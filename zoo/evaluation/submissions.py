@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from indexing.cache import atomic_path
 from indexing.errors import InputError
+from indexing.progress import notice
 from zoo.datasets.dataset import Dataset
 from zoo.evaluation.rankings import Rankings
 
@@ -18,7 +19,10 @@ def write_submission(dataset: Dataset, rankings: Rankings, stem: Path) -> list[P
     if dataset.name not in SERVERS:
         return [_write(stem, ".trec", _trec(dataset, rankings, stem.name))]
     if not rankings.used.all() or rankings.missing_images:
-        raise InputError(f"a submission needs every image of {dataset}, and {rankings.missing_images:,} are missing")
+        lacking = f"{(~rankings.used).sum():,} queries and {rankings.missing_images:,} images are missing"
+        raise InputError(f"a submission needs all of {dataset}, and {lacking}")
+    if rankings.known.any() and rankings.known.min() < _DEPTH:
+        raise InputError(f"a submission needs {_DEPTH} results a query, and one list has {rankings.known.min()}")
     lists = {triplet.id: rankings.listed(row, _DEPTH) for row, triplet in enumerate(dataset.triplets)}
     if dataset.name == "circo":
         return [_write(stem, ".json", _compact({key: list(map(int, items)) for key, items in lists.items()}))]
@@ -28,11 +32,13 @@ def write_submission(dataset: Dataset, rankings: Rankings, stem: Path) -> list[P
         triplet.id: [rankings.ids[at] for at in members[:_SUBSET_DEPTH]]
         for triplet, members in zip(dataset.triplets, rankings.subset_top.tolist(), strict=True)
     }
-    return [
-        _write(stem, f".{metric}.json", _compact({"version": "rc2", "metric": metric, **found}))
-        for metric, found in (("recall", lists), ("recall_subset", subsets))
-        if all(found.values())
-    ]
+    written = []
+    for metric, found in (("recall", lists), ("recall_subset", subsets)):
+        if all(found.values()):
+            written.append(_write(stem, f".{metric}.json", _compact({"version": "rc2", "metric": metric, **found})))
+        else:
+            notice(f"These rankings do not give the server's {metric} file.")
+    return written
 
 
 def _compact(value: object) -> str:

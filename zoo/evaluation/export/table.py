@@ -1,4 +1,4 @@
-"""Scores as a table: a block for each protocol, so that different ones never share a column."""
+"""Scores as a table: a block for each split and protocol, so that different ones never share a column."""
 
 import csv
 import io
@@ -51,30 +51,31 @@ def score_blocks(
     results: Mapping[str, Result], dataset: Dataset, metrics: Sequence[str] = (), reported: bool = False
 ) -> list[Block]:
     """By default a paper's metrics: each category's, then their means."""
-    groups: dict[str, list[Row]] = {}
+    groups: dict[tuple[str, str], list[Row]] = {}  # by benchmark and protocol
     for name, result in results.items():
-        groups.setdefault(result.protocol, []).append(Row(name, result.metrics, note=result.note))
+        groups.setdefault((result.benchmark, result.protocol), []).append(Row(name, result.metrics, note=result.note))
     known = list(dict.fromkeys(key for result in results.values() for key in result.metrics))
     if not known:
         raise InputError(f"{dataset} gives these models no scores to put in a table")
     if unknown := [metric for metric in metrics if metric not in known]:
         raise InputError(f"no metric {unknown[0]!r}; there are {', '.join(key for key in known if ' ' not in key)}")
     if reported:
-        papers = [(r.name, s) for r in records().values() for s in r.reported if s.benchmark == str(dataset)]
+        papers = [(record.name, scores) for record in records().values() for scores in record.reported]
+        papers = [(name, scores) for name, scores in papers if scores.benchmark.rpartition(" ")[0] == dataset.name]
         for name, scores in papers:
-            groups.setdefault(scores.protocol, []).append(Row(name, scores.metrics, reported=True))
+            groups.setdefault((scores.benchmark, scores.protocol), []).append(Row(name, scores.metrics, reported=True))
         if not papers:
-            notice(f"No paper in the zoo reports scores on {dataset}.")
+            notice(f"No paper in the zoo reports scores on {dataset.name}.")
     categories = list(dataset.galleries) if len(dataset.galleries) > 1 else []
     blocks = []
-    for protocol, rows in groups.items():
+    for (benchmark, protocol), rows in groups.items():
         held = {key for row in rows for key in row.metrics}
         chosen = list(metrics) or [metric for metric in dataset.protocol.headline if metric in held]
         chosen = chosen or [key for key in known if " " not in key]
         columns = [Column(group, metric) for group in (*categories, "") for metric in chosen]
         columns += [] if metrics or "Rmean" in chosen else [Column("", "Rmean")]
         if columns := [column for column in columns if column.key in held]:
-            blocks.append(Block(str(dataset), protocol, columns, rows))
+            blocks.append(Block(benchmark, protocol, columns, rows))
     return blocks
 
 
@@ -95,7 +96,7 @@ def save_table(
 def as_csv(blocks: Sequence[Block]) -> str:
     """One table. Each further protocol has columns of its own, to the right."""
     columns = [(block, column) for block in blocks for column in block.columns]
-    titles = [f"{column.key} ({block.protocol})" if len(blocks) > 1 else column.key for block, column in columns]
+    titles = [column.key + f" ({block.benchmark}, {block.protocol})" * (len(blocks) > 1) for block, column in columns]
     noted = any(row.note for block in blocks for row in block.rows)
     writer = csv.writer(text := io.StringIO())
     writer.writerow(["model", "source", "benchmark", "protocol", *map(_inert, titles), *["note"] * noted])
