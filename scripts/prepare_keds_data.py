@@ -12,7 +12,7 @@ from pathlib import Path
 from indexing.cache import write_json
 from indexing.tables import read_json, read_table, read_text
 
-FLICKR_PHOTOS = 1000
+FLICKR_PHOTOS = 600
 TUNING_QUERIES = {"apparel": 220, "footwear": 134, "accessories": 66}
 
 

@@ -25,7 +25,7 @@ def lookups_html(model: "ComposedModel", reference_features: "torch.Tensor") -> 
     base = model.lookup.base
     heading = f"<h3>What {escape(model.record.name)} looked up among {len(base):,} pairs</h3>"
     if not base.captions:
-        return f'<section class="lookups">{heading}<p>Its knowledge base holds features only: nothing to show.</p></section>'
+        return f'<section class="lookups">{heading}<p>Its knowledge base holds features only.</p></section>'
     image_rows, caption_rows = (rows[0].tolist() for rows in model.lookup.find(reference_features, model.neighbours))
     images = "".join(_image(base, row) for row in image_rows)
     captions = "".join(f"<li>{escape(base.captions[row])}</li>" for row in caption_rows)

@@ -12,7 +12,7 @@ from indexing.digests import digest, digest_of
 from indexing.index import build_index
 from indexing.sealed import sealed_file
 from zoo.backbones.backbone import Backbone
-from zoo.methods.keds.building import caption_features
+from zoo.methods.keds.building import caption_features, reuse_shipped_vectors
 from zoo.methods.keds.neighbours import Neighbours
 from zoo.methods.keds.pairs import read_pairs, sample_rows
 
@@ -27,6 +27,7 @@ class Corpus:
     def read(sources: Sequence[str], backbone: Backbone, share: float, seed: int, need_captions: bool) -> "Corpus":
         pairs = read_pairs(sources, need_captions)
         rows = sample_rows(len(pairs), max(1, round(share * len(pairs))), seed)
+        reuse_shipped_vectors(sources, backbone.images)
         index = build_index(pairs.select(rows.tolist()), backbone.images)
         return Corpus(backbone, index.features, index.gallery.columns["title"])
 

@@ -1,9 +1,9 @@
 """Pic2Word's and KEDs' recipes: the papers' on ViT-L/14, and the small ones that made the bundled pair."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
-from training.keds.settings import KedsSettings, PseudoWordSettings
+from training.keds.settings import AblationSettings, KedsSettings, PseudoWordSettings
 from training.recipe import Recipe
 from zoo.records import DEFAULT_BACKBONE
 
@@ -33,6 +33,13 @@ SMALL_KEDS = KedsSettings(
     extra_pool=16,
     titles=True,
 )
+ABLATIONS = AblationSettings(**asdict(SMALL_KEDS) | {"stream": "text", "warm_steps": 200, "max_steps": 40})
+
+
+def _run_ablations(settings: AblationSettings) -> object:
+    from training.keds.ablations import run_ablations
+
+    return run_ablations(settings)
 
 
 def _run(settings: PseudoWordSettings) -> object:
@@ -54,4 +61,5 @@ RECIPES = {
     **_keds_recipes("", "as in the paper (ViT-L/14)", KedsSettings()),
     "pic2word-cpu": Recipe("Pic2Word, small enough for a CPU (SigLIP 2)", SMALL_PIC2WORD, _run),
     **_keds_recipes("-cpu", "small enough for a CPU (SigLIP 2)", SMALL_KEDS),
+    "keds-ablations": Recipe("KEDs' ablations and controls, scored and plotted", ABLATIONS, _run_ablations),
 }

@@ -45,6 +45,14 @@ def run(settings: PseudoWordSettings) -> Path:
     return _Run(settings, out).finish()
 
 
+def knowledge_of(settings: KedsSettings) -> KnowledgeBase:
+    given = Path(settings.knowledge or "").expanduser()
+    if settings.knowledge and any((folder / MANIFEST).exists() for folder in (given, given / FOLDER)):
+        return KnowledgeBase.load(given)
+    sources = [settings.knowledge] if settings.knowledge else settings.data
+    return build_knowledge(sources, settings.backbone, Compute.choose(settings.device), seed=settings.seed)
+
+
 class _Run:
     def __init__(self, settings: PseudoWordSettings, out: Path) -> None:
         self.settings, self.out = settings, out
@@ -59,7 +67,9 @@ class _Run:
         settings = self.settings
         if settings.warm_steps:
             steps = {"max_steps": settings.warm_steps, "epochs": settings.warm_steps, "batch_size": _WARM_BATCH}
-            self._stage("warm-start", self._warm_task, lr=settings.warm_lr, warmup_steps=0, schedule="one-cycle", **steps)
+            self._stage(
+                "warm-start", self._warm_task, lr=settings.warm_lr, warmup_steps=0, schedule="one-cycle", **steps
+            )
         stages = [
             self._stage(f"{stream}-stream" if self.keds else "mapper", partial(self._stream_task, stream))
             for stream in self.streams
@@ -72,7 +82,8 @@ class _Run:
         """What a stage does not depend on is left out of its settings, so streams can be trained by separate calls."""
         changes |= {"stream": "both", "baseline": None} if self.keds else {}
         return train(
-            build_task, replace(self.settings, out=self.out / name, name="", half=False, tune=None, edit=False, **changes)
+            build_task,
+            replace(self.settings, out=self.out / name, name="", half=False, tune=None, edit=False, **changes),
         )
 
     def _warm_task(self, compute: Compute) -> Task:
@@ -139,11 +150,7 @@ class _Run:
     @cached_property
     def knowledge(self) -> KnowledgeBase:
         assert self.keds
-        settings, given = self.keds, Path(self.keds.knowledge or "").expanduser()
-        if settings.knowledge and any((folder / MANIFEST).exists() for folder in (given, given / FOLDER)):
-            return KnowledgeBase.load(given)
-        sources = [settings.knowledge] if settings.knowledge else settings.data
-        return build_knowledge(sources, settings.backbone, Compute.choose(settings.device), seed=settings.seed)
+        return knowledge_of(self.keds)
 
     @staticmethod
     def _trained(stage: Path) -> dict[str, Any]:

@@ -9,13 +9,14 @@ from training.recipe import Settings
 from zoo.methods.pic2word import PAPER_BACKBONE
 
 Span = Annotated[str, Field(pattern=r"^(-?\d+)?:(-?\d+)?$")]
+Share = Annotated[float, Field(gt=0, le=1)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class PseudoWordSettings(Settings):
     data: tuple[str, ...] = ()  # type: ignore[assignment]  # image-caption pairs, from one source or several
     backbone: str = PAPER_BACKBONE
-    share: Annotated[float, Field(gt=0, le=1)] = 1.0  # of the pairs to train on
+    share: Share = 1.0  # of the pairs to train on
     middle: PositiveInt = 512
     extra_negatives: NonNegativeInt = 0
     warm_steps: NonNegativeInt = 0
@@ -52,3 +53,15 @@ class KedsSettings(PseudoWordSettings):
     titles: bool = False  # a title is all subject, so its remainder is what it adds to the image's own caption
     batch_size: int = 512
     seed: int = 999
+
+
+@dataclass(frozen=True, kw_only=True)
+class AblationSettings(KedsSettings):
+    benchmark: str | None = None  # the folder whose val split is scored
+    dataset: str = "fashioniq"  # its layout, as in `rzoo eval`
+    queries: PositiveInt | None = None  # a random sample of them; all by default
+    model: str | None = None  # for what changes at test time; by default the run on all the pairs
+    encoder: str = "facebook/dinov2-small"
+    sizes: tuple[PositiveInt, ...] = (20, 200)  # of the knowledge base
+    counts: tuple[PositiveInt, ...] = (1, 64)  # of neighbours
+    shares: tuple[Share, ...] = (0.02, 0.2)

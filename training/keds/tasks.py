@@ -83,7 +83,9 @@ class AlignmentTask(PseudoWordTask):
     def __init__(self, model: Keds, corpus: Corpus, own: Captions, others: Captions, settings: KedsSettings) -> None:
         super().__init__(model, corpus)
         self.own, self.others, self.settings = own, others, settings
-        self.pools = neighbours_once(own.features.rows, others.features, max(settings.extra_pool, settings.extra_captions))
+        self.pools = neighbours_once(
+            own.features.rows, others.features, max(settings.extra_pool, settings.extra_captions)
+        )
 
     def forward(self, batch: Batch) -> torch.Tensor:
         pools = self.pools[batch.rows]

@@ -31,7 +31,9 @@ def read(root: Path, split: str) -> Dataset:
     table = read_table(queries / TABLE, {name: [name] for name in COLUMNS})
     triplets = [_triplet(row) for row in table.rows]
     lines = (f"{queries / TABLE}, line {line}" for line in table.lines)
-    boxes = {t.reference: _box(row["query_regions"], at) for t, row, at in zip(triplets, table.rows, lines, strict=True)}
+    boxes = {
+        t.reference: _box(row["query_regions"], at) for t, row, at in zip(triplets, table.rows, lines, strict=True)
+    }
 
     def locate(item: str) -> Path:
         return _cut_out(queries / item, boxes[item]) if item in boxes else folder / PHOTOS / item

@@ -1,4 +1,4 @@
-"""ImageNet-R domain conversion, as Pic2Word defines it: find a photo's class as a cartoon, origami, toy or sculpture."""
+"""ImageNet-R domain conversion, as in Pic2Word: find a photo's class as a cartoon, origami, toy or sculpture."""
 
 from pathlib import Path
 

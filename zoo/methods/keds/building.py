@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from indexing.cache import cache_dir, write_json
 from indexing.digests import digest_of
 from indexing.errors import InputError
 from indexing.gallery import Gallery
-from indexing.index import build_index
-from indexing.sources import BUILT_IN_GALLERIES
+from indexing.index import Encoder, build_index
+from indexing.sources import BUILT_IN_GALLERIES, open_gallery
+from indexing.store import VectorStore
 from indexing.tables import read_json
 from zoo.backbones.backbone import Backbone
 from zoo.compute import Compute
@@ -36,6 +38,7 @@ def build_knowledge(
         from zoo.methods.keds.other_encoder import other_encoder
 
         other = other_encoder(encoder, backbone.width, compute)
+    reuse_shipped_vectors(sources, backbone.images)
     index = build_index(pairs.select(sample_rows(len(pairs), rows, seed).tolist()), backbone.images)
     captions = index.gallery.columns["title"]
     base = KnowledgeBase(
@@ -53,6 +56,34 @@ def build_knowledge(
     local = [str(Path(source).expanduser().resolve()) for source in sources if source not in BUILT_IN_GALLERIES]
     write_json(_local_sources(base), local)
     return base
+
+
+def with_other_images(base: KnowledgeBase, encoder: str, compute: Compute) -> KnowledgeBase:
+    """The same rows, with their pictures read by a second encoder."""
+    from zoo.methods.keds.other_encoder import other_encoder
+
+    files = {content: (gallery, row) for gallery in pictures_of(base) for row, content in enumerate(gallery.digests)}
+    if not base.digests or not files.keys() >= set(base.digests):
+        raise InputError(f"the knowledge base's pictures are not on this machine, so {encoder} cannot read them")
+
+    def locate(row: int) -> Path:
+        gallery, place = files[base.digests[row]]
+        return gallery.locate(place)
+
+    pictures = Gallery("the knowledge base", [str(row) for row in range(len(base))], list(base.digests), locate)
+    index = build_index(pictures, other_encoder(encoder, base.images.shape[1], compute))
+    readable = base.select(np.array(index.gallery.ids, int))
+    return replace(readable, other_images=index.features, other_encoder=_public_name(encoder))
+
+
+def reuse_shipped_vectors(sources: Sequence[str | Path], encoder: Encoder) -> None:
+    """A built-in gallery's vectors go into the store, where a part of it or a mixture finds them by content."""
+    store = VectorStore(encoder.fingerprint)
+    for gallery in (open_gallery(source) for source in sources if source in BUILT_IN_GALLERIES):
+        if gallery.shipped_vectors and (gallery.shipped_vectors / f"{encoder.fingerprint}.npy").exists():
+            rows = {gallery.digests[row]: row for row in np.flatnonzero(~store.has(gallery.digests)).tolist()}
+            if rows:
+                store.put(list(rows), build_index(gallery, encoder).features[list(rows.values())])
 
 
 def caption_features(backbone: Backbone, captions: Sequence[str]) -> np.ndarray:

@@ -43,13 +43,17 @@ class KnowledgeBase:
 
     def select(self, rows: np.ndarray) -> "KnowledgeBase":
         matrices = {name: matrix[rows] for name in _MATRICES if (matrix := getattr(self, name)) is not None}
-        listed = {name: [cells[row] for row in rows] for name in ("captions", "digests") if (cells := getattr(self, name))}
+        listed = {
+            name: [cells[row] for row in rows] for name in ("captions", "digests") if (cells := getattr(self, name))
+        }
         return replace(self, **matrices, **listed)
 
     def check_fits(self, backbone: Backbone) -> None:
         other_weights = self.backbone_mark and self.backbone_mark != mark_of(backbone)
         if other_weights or self.images.shape[1] != backbone.width:
-            raise InputError(f"the knowledge base was made with another backbone: {self.backbone or 'its width differs'}")
+            raise InputError(
+                f"the knowledge base was made with another backbone: {self.backbone or 'its width differs'}"
+            )
 
     def save(self, folder: Path) -> None:
         """Into a new folder, which appears only when it is whole."""
@@ -97,7 +101,9 @@ class Lookup:
 
     def __init__(self, base: KnowledgeBase, compute: Compute) -> None:
         self.base = base
-        self.images, self.texts = (Neighbours(rows, compute.device, compute.exact) for rows in (base.images, base.texts))
+        self.images, self.texts = (
+            Neighbours(rows, compute.device, compute.exact) for rows in (base.images, base.texts)
+        )
 
     def find(self, references: torch.Tensor, count: int) -> tuple[torch.Tensor, torch.Tensor]:
         return self.images.nearest(references, count), self.texts.nearest(references, count)

@@ -62,5 +62,7 @@ def _samples(shard: Path) -> list[Sample]:
                 elif suffix == ".json" and key not in captions and isinstance(about := json.load(file), dict):
                     captions[key] = str(about.get("caption") or "")
     except (tarfile.TarError, OSError, ValueError) as error:
-        raise InputError(f"{shard} is not a whole, uncompressed tar with UTF-8 captions: {first_line(error)}") from error
+        raise InputError(
+            f"{shard} is not a whole, uncompressed tar with UTF-8 captions: {first_line(error)}"
+        ) from error
     return [(*image, captions.get(key, "")) for key, image in images.items()]
