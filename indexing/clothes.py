@@ -2,20 +2,23 @@
 
 import csv
 import io
+import json
 import os
 import re
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from indexing.cache import atomic_path, cache_dir
-from indexing.catalogue.table import open_catalogue
+from indexing.cache import cache_dir
+from indexing.catalogue.kept import keep_bytes, kept_files, scratch_file
 from indexing.errors import InputError, first_line
 from indexing.fetch import fetch, web_client
-from indexing.gallery import Example, Gallery
+from indexing.gallery import Example, Gallery, gallery_of_files
 from indexing.progress import progress
+from indexing.tables import read_json
 
 NAME = "clothes"
 REPOSITORY = "https://github.com/alexeygrigorev/clothing-dataset"
@@ -32,7 +35,7 @@ EXAMPLES = (
     Example("images/42a11cd4-2bb3-4db6-9bd3-baeac481b92d.jpg", "change it to shorts"),
     Example("images/bad20a08-adb1-4903-af0b-7b64b32b8e2c.jpg", "has a floral print"),
 )
-_TABLE = "images.csv"
+_TABLE, _LABELS = "images.csv", "labels.json"
 _UNLABELLED = ("Not sure", "Other", "Skip")
 _MEGABYTES = 161  # for the progress bar: the server does not always announce a size
 _MAX_BYTES, _MAX_SECONDS = 2**29, 3600
@@ -42,22 +45,33 @@ def open_clothes() -> Gallery:
     """The labelled photos of adults' clothes. RZOO_CLOTHES_URL names a mirror of the source's ZIP archive."""
     folder = cache_dir(NAME, COMMIT)
     with FileLock(folder / ".lock"):
-        if not (folder / _TABLE).exists():
-            _install(os.environ.get("RZOO_CLOTHES_URL") or f"{REPOSITORY}/archive/{COMMIT}.zip", folder)
-    gallery = open_catalogue(folder / _TABLE, NAME, {})
+        labels, photos = _installed(folder) or _install(folder)
+    ids, titles = [f"images/{name}" for name in labels], list(labels.values())
+    gallery = gallery_of_files(NAME, ids, [photos[name] for name in labels], {"label": titles, "title": titles})
     return replace(gallery, credit=CREDIT, examples=[example for example in EXAMPLES if example.item in gallery.rows])
 
 
-def _install(link: str, folder: Path) -> None:
-    archive = folder / "source.zip"
+def _installed(folder: Path) -> tuple[dict[str, str], dict[str, str]] | None:
+    """Each photo's label and its file, if all are there and intact."""
+    if not (listed := kept_files(folder, [_LABELS])):
+        return None
+    labels = read_json(Path(listed[_LABELS]))
+    photos = kept_files(folder, labels)
+    return (labels, photos) if len(photos) == len(labels) else None
+
+
+def _install(folder: Path) -> tuple[dict[str, str], dict[str, str]]:
+    link = os.environ.get("RZOO_CLOTHES_URL") or f"{REPOSITORY}/archive/{COMMIT}.zip"
+    archive = folder / "source.zip"  # it outlasts a kill or a full disk during the unpacking
     try:
         if not archive.exists():
             _download(link, archive)
-        _unpack(archive, folder)
-    except (InputError, zipfile.BadZipFile, KeyError) as error:
+        installed = _unpack(archive, folder)
+    except (InputError, zipfile.BadZipFile, zlib.error, KeyError) as error:
         archive.unlink(missing_ok=True)
         raise InputError(f"cannot fetch the gallery {NAME} from {link}: {first_line(error)}") from error
     archive.unlink()
+    return installed
 
 
 def _download(link: str, archive: Path) -> None:
@@ -70,24 +84,24 @@ def _download(link: str, archive: Path) -> None:
             shown = megabytes
 
     bar = progress(f"Downloading {NAME} (MB)", _MEGABYTES)
-    with bar as advance, web_client() as client, atomic_path(archive) as scratch:
+    with bar as advance, web_client() as client, scratch_file(archive.parent) as scratch:
         fetch(client, link, scratch, _MAX_BYTES, _MAX_SECONDS, received)
+        scratch.replace(archive)
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    """The table goes last: the gallery is installed once it has one."""
+def _unpack(archive: Path, folder: Path) -> tuple[dict[str, str], dict[str, str]]:
     with zipfile.ZipFile(archive) as source:
         members = {name.rpartition("/")[2]: name for name in source.namelist()}
-        rows = [
-            (f"images/{row['image']}.jpg", row["label"])
+        labels = {
+            f"{row['image']}.jpg": row["label"]
             for row in csv.DictReader(io.StringIO(source.read(members[_TABLE]).decode("utf-8-sig")))
             if row["kids"] == "False"
             and row["label"] not in _UNLABELLED
             and re.fullmatch(r"[\w-]+", row["image"])
             and f"{row['image']}.jpg" in members  # the source has a few rows without a file
-        ]
-        (folder / "images").mkdir(exist_ok=True)
-        for item, _ in rows:
-            (folder / item).write_bytes(source.read(members[Path(item).name]))
-    with atomic_path(folder / _TABLE) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("image", "label"), *rows])
+        }
+        if not labels:
+            raise InputError("the archive holds none of its photos")
+        photos = {name: keep_bytes(folder, name, source.read(members[name])) for name in labels}
+    keep_bytes(folder, _LABELS, json.dumps(labels).encode())
+    return labels, photos

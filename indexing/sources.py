@@ -10,7 +10,7 @@ from indexing.bundle import MANIFEST
 from indexing.errors import InputError
 from indexing.folders import open_folder
 from indexing.gallery import Gallery
-from indexing.hub import HubAddress, download, downloaded
+from indexing.hub import HubAddress, download_named
 from indexing.progress import notice
 from indexing.tables import TABLE_SUFFIXES
 
@@ -117,10 +117,7 @@ def _on_the_hub(address: HubAddress, name: str, mapping: Mapping[str, str]) -> G
 
     if address.kind != "dataset":
         raise InputError(f"a gallery on the Hub is a data set: write hf://datasets/{address.repository}")
-    patterns = _patterns(address)
-    if not address.revision and (earlier := downloaded(address, patterns)):
-        notice(f"Using {address.repository} as first downloaded, at {earlier.name[:8]}; add @COMMIT for a newer one")
-    path = download(address, patterns) / (address.path or "")
+    path = download_named(address, _patterns(address)) / (address.path or "")
     if not path.exists():
         raise InputError(f"{address.repository} on the Hub has no {address.path}")
     if path.is_file() or (path / MANIFEST).exists():

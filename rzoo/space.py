@@ -3,17 +3,18 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import quote
 
 from indexing.assets import ASSETS
-from indexing.bundle import MANIFEST
+from indexing.bundle import MANIFEST, vectors_name
 from indexing.errors import InputError
 from indexing.gallery import Gallery
-from indexing.hub import HubAddress, hub_fault
+from indexing.hub import HubAddress, hub_fault, repository_info
+from indexing.index import Encoder
 from indexing.progress import notice
 from indexing.sources import BUILT_IN_GALLERIES, Source
 from zoo.records import DEFAULT_BACKBONE
@@ -24,6 +25,7 @@ PYTHON_VERSION = "3.12"  # the only one that both ZeroGPU and our dependencies s
 # ZeroGPU runs only the releases of PyTorch that it lists. torchvision, which open_clip needs, must match.
 PINS = {"gradio": GRADIO_VERSION, "torch": "2.11.0", "torchvision": "0.26.0"}
 _ROOT = Path(__file__).parent.parent
+_IN_A_CHECKOUT = ASSETS.parent == _ROOT and (_ROOT / "pyproject.toml").exists()
 _PACKAGES = ("rzoo", "zoo", "indexing")  # the demo does not train
 SPACE_PATTERNS = tuple(f"{folder}/*" for folder in (*_PACKAGES, "assets", "galleries", "models", "rooms"))
 _APP = '''"""A Retrieval Zoo Space. Variables in the Space's settings take the place of these."""
@@ -52,9 +54,8 @@ def space_header(title: str = "Retrieval Zoo") -> str:
 
 def space_requirements() -> str:
     """requirements.txt, since a Space ignores pyproject.toml. The platform installs `spaces` itself."""
-    project = _ROOT / "pyproject.toml"
-    if project.exists() and ASSETS.parent == _ROOT:
-        listed = tomllib.loads(project.read_text(encoding="utf-8"))["project"]["dependencies"]
+    if _IN_A_CHECKOUT:
+        listed = tomllib.loads((_ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
     else:
         listed = [line for line in metadata.requires("retrieval-zoo") or () if "extra ==" not in line]
     unpinned = [line for line in listed if re.split(r"[^\w.-]", line)[0].lower() not in PINS]
@@ -73,9 +74,11 @@ def space_files(
     device: str | None,
 ) -> dict[str, Path]:
     """What is built in or already published is named, at its present commit; the rest is bundled into the Space."""
-    from zoo.hub_bundles import gallery_files, model_files
+    from zoo.hub_bundles import gallery_encoders, gallery_files, model_files
 
     files = _program()
+    offered = [find_record(model) for model in dict.fromkeys([DEFAULT_IMAGE_MODEL, *models])]
+    encoders = gallery_encoders((record for record in offered if kind_of(record) == "images"), device)
 
     def include(folder: str, name: str, make: Callable[[Path], dict[str, Path]]) -> str:
         place = f"{folder}/{re.sub(r'[^A-Za-z0-9.-]+', '_', name).strip('.') or folder}"
@@ -91,11 +94,9 @@ def space_files(
 
     def gallery_setting(source: str) -> str:
         parsed = Source.parse(source)
-        place = str(parsed.place) if parsed.place in BUILT_IN_GALLERIES else _published(parsed.address)
+        place = str(parsed.place) if parsed.place in BUILT_IN_GALLERIES else _published(parsed.address, encoders)
         if place is None:
-            offered = map(find_record, dict.fromkeys([DEFAULT_IMAGE_MODEL, *models]))
-            encoding = [record for record in offered if kind_of(record) == "images"]
-            place = include("galleries", parsed.name, lambda to: gallery_files(opened(source), encoding, to, device))
+            place = include("galleries", parsed.name, lambda to: gallery_files(opened(source), encoders, to))
         return place if Source.parse(place).name == parsed.name else f"{place}?name={quote(parsed.name)}"
 
     def rooms_setting(source: str) -> str:
@@ -134,23 +135,31 @@ def _program() -> dict[str, Path]:
                 yield "/".join(parts), path
 
     folders = {package: _ROOT / package for package in _PACKAGES} | {"assets": ASSETS}
-    return {f"{name}/{item}": path for name, folder in folders.items() for item, path in below(folder)}
+    files = {f"{name}/{item}": path for name, folder in folders.items() for item, path in below(folder)}
+    return files | {"LICENSE": _licence()}
 
 
-def _published(address: HubAddress | None) -> str | None:
+def _licence() -> Path:
+    if _IN_A_CHECKOUT:
+        return _ROOT / "LICENSE"
+    return next(Path(str(file.locate())) for file in metadata.files("retrieval-zoo") or () if file.name == "LICENSE")
+
+
+def _published(address: HubAddress | None, encoders: Mapping[str, Encoder]) -> str | None:
     """The pinned address of a gallery that needs no encoding."""
     if address is None or address.path:
         return None
     pinned, names = _pinned(address)
-    return str(pinned) if MANIFEST in names else None
+    lacking = [model for model, encoder in encoders.items() if vectors_name(encoder.fingerprint) not in names]
+    if MANIFEST in names and lacking:
+        notice(f"{address} has no vectors for {lacking[0]}, so the Space gets a copy of it that has")
+    return str(pinned) if MANIFEST in names and not lacking else None
 
 
 def _pinned(address: HubAddress) -> tuple[HubAddress, list[str]]:
     """The address at the commit that it means now, and the repository's files."""
-    from huggingface_hub import HfApi
-
     try:
-        known = HfApi().repo_info(address.repository, revision=address.revision, repo_type=address.kind)
+        known = repository_info(address)
     except Exception as error:  # the client raises its own, its HTTP library's and the system's errors
         raise InputError(f"cannot find {address} on the Hub: {hub_fault(error)}") from error
     if known.private:

@@ -2,22 +2,28 @@
 
 import base64
 import hashlib
+import io
 import json
 import re
 import threading
+import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 
 @contextmanager
 def serving(answer):
-    """Yield the address of a server whose answer(method, path, headers, body) gives (status, headers, body)."""
+    """Yield the address of a server whose answer(method, path, headers, body) gives (status, headers, body).
+
+    The address's parameters are in `headers.query`.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             sent = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+            self.headers.query = dict(parse_qsl(urlsplit(self.path).query))
             status, headers, body = answer(self.command, unquote(urlsplit(self.path).path), self.headers, sent)
             body = body if isinstance(body, bytes) else json.dumps(body).encode()
             self.send_response(status)
@@ -86,6 +92,7 @@ class Hub:
 
     def __init__(self):
         self.repositories, self.large, self.requests, self.url = {}, {}, [], ""
+        self.failing = None  # the name of a file that cannot be fetched
 
     def add(self, kind, name, files, private=False, sdk=None):
         repository = self.repositories[kind, name] = Repository(private, sdk)
@@ -170,9 +177,19 @@ class Hub:
         return 200, {}, {"commitOid": repository.head, "commitUrl": f"{self.url}/{place}/commit/{repository.head}"}
 
     def _resolve(self, repository, sha, match, body):
+        if match["file"] == self.failing:
+            return 400, {}, {}
         if (data := repository.commits[sha].get(match["file"])) is None:
             return 404, {"X-Error-Code": "EntryNotFound"}, {}
         return 200, {"X-Repo-Commit": sha, "ETag": f'"{_oid(data)}"'}, data
+
+
+def zipped(files, folder="repository-commit"):
+    """As GitHub packs a commit."""
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as packed:
+        for name, data in files.items():
+            packed.writestr(f"{folder}/{name}", data)
+    return archive.getvalue()
 
 
 def _oid(data):

@@ -1,6 +1,6 @@
 """The files that publish a model or a gallery. Each function writes what it has to make into `scratch`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +9,15 @@ from indexing.bundle.write import bundle_files
 from indexing.catalogue.columns import find_header
 from indexing.errors import InputError
 from indexing.gallery import Gallery
+from indexing.index import Encoder
 from indexing.progress import notice
 from indexing.tables import read_json
 from zoo.card import gallery_card
 from zoo.checkpoint import CARD, CONFIG, save_model, write_record
 from zoo.composed import ComposedModel
 from zoo.facts import CHECKPOINT_PATTERNS
+from zoo.methods.keds.knowledge import FOLDER as KNOWLEDGE
+from zoo.methods.keds.model import Keds
 from zoo.model import load_model
 from zoo.records import ModelRecord
 from zoo.registry import locate_weights
@@ -32,6 +35,8 @@ def model_files(record: ModelRecord, scratch: Path) -> dict[str, Path]:
     if record.weights and not (folder / CONFIG).exists():
         converted = load_model(record, "cpu", exact=True)
         save_model(converted, folder := scratch)
+        if isinstance(converted, Keds):
+            converted.lookup.base.save(scratch / KNOWLEDGE)
         record = converted.record
     elif record.weights:
         load_model(record, "cpu")  # a checkpoint that cannot be loaded is not worth publishing
@@ -42,15 +47,18 @@ def model_files(record: ModelRecord, scratch: Path) -> dict[str, Path]:
     return {CARD: scratch / CARD, CONFIG: scratch / CONFIG} | files
 
 
-def gallery_files(
-    gallery: Gallery, models: Sequence[ModelRecord], scratch: Path, device: str | None = None
-) -> dict[str, Path]:
-    """The bundle with a card. It holds vectors for each of the models' gallery encoders."""
-    encoders = {}
+def gallery_encoders(models: Iterable[ModelRecord], device: str | None) -> dict[str, Encoder]:
+    """By their models' names."""
+    encoders: dict[str, Encoder] = {}
     for record in models:
         if not isinstance(model := load_model(record, device), ComposedModel):
             raise InputError(f"{record.name} ranks rooms, so it has no vectors for a gallery of pictures")
         encoders[Path(record.name).name] = model.gallery_encoder
+    return encoders
+
+
+def gallery_files(gallery: Gallery, encoders: Mapping[str, Encoder], scratch: Path) -> dict[str, Path]:
+    """The bundle with a card. It holds vectors for each encoder."""
     files = bundle_files(gallery, encoders, scratch)
     count = read_json(files[bundle.MANIFEST])["items"]
     card = gallery_card(gallery.name, count, gallery.columns, encoders, gallery.credit)

@@ -1,5 +1,6 @@
 """Where `rzoo push` puts a set of files: a Hub repository, in one commit, or a new folder."""
 
+import re
 import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from huggingface_hub.errors import RepositoryNotFoundError
 from indexing.bundle import MANIFEST
 from indexing.cache import atomic_path
 from indexing.errors import InputError
-from indexing.hub import HubAddress, forget_downloads, hub_fault
+from indexing.hub import HubAddress, forget_downloads, hub_fault, repository_info
 from indexing.progress import notice
 from zoo.checkpoint import CONFIG
 
@@ -25,7 +26,11 @@ _SIGNATURES = {"model": CONFIG, "dataset": MANIFEST, "space": "rzoo/ui/spaces.py
 
 def destination(place: str, kind: str, public: bool) -> "Folder | Repository":
     """Checked at once, so that a hopeless push is refused before anything is encoded."""
-    return Repository(HubAddress.parse(place), kind, public) if place.startswith("hf://") else Folder(Path(place))
+    if place.startswith("hf://"):
+        return Repository(HubAddress.parse(place), kind, public)
+    if re.match(r"\w\w+:/|(huggingface|hf)\.co/", place):
+        raise InputError(f"write the destination as {HubAddress('OWNER/NAME', kind=kind)}, or name a folder")
+    return Folder(Path(place))
 
 
 class Folder:
@@ -55,7 +60,7 @@ class Repository:
         self.address, self._api = replace(address, kind=kind), HfApi()
         with self._explained():
             try:
-                self._known = self._api.repo_info(address.repository, repo_type=kind)
+                self._known = repository_info(self.address)
             except RepositoryNotFoundError:
                 self._known = None
         self._there = [sibling.rfilename for sibling in self._known.siblings or ()] if self._known else []
@@ -87,7 +92,7 @@ class Repository:
             commit = self._api.create_commit(
                 repository, [*changes, *removals], commit_message="Publish with Retrieval Zoo", repo_type=kind
             )
-        forget_downloads(self.address)
+            forget_downloads(self.address)
         return str(replace(self.address, revision=commit.oid))
 
     @contextmanager

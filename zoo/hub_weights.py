@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from indexing.errors import InputError
-from indexing.hub import HubAddress, download, hub_fault
+from indexing.hub import HubAddress, download, download_named, hub_fault, repository_info
 
 _WEIGHTS = (".pt", ".pth", ".safetensors", ".zip", ".tar", ".gz")
 _NAMES_IN_A_MESSAGE = 8
@@ -14,8 +14,8 @@ def download_weights(weights: str) -> Path:
     """The one file or folder that an address names. The download lists the repository and takes only that."""
     address = HubAddress.parse(weights)
     if not (pattern := address.path):
-        return download(address)
-    folder = download(address, [pattern, f"{pattern}/*"])
+        return download_named(address)
+    folder = download(address, address.patterns)
     if (folder / pattern).exists():
         return folder / pattern
     names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
@@ -28,10 +28,8 @@ def download_weights(weights: str) -> Path:
 
 
 def _contents(address: HubAddress) -> str:
-    from huggingface_hub import list_repo_files
-
     try:
-        files = list_repo_files(address.repository, repo_type=address.kind, revision=address.revision)
+        files = [sibling.rfilename for sibling in repository_info(address).siblings or ()]
     except Exception as error:  # the client raises its own, its HTTP library's and the system's errors
         return f"it cannot be listed: {hub_fault(error)}"
     return f"it holds {_some([name for name in files if name.endswith(_WEIGHTS)] or files)}"

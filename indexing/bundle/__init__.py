@@ -11,5 +11,9 @@ MANIFEST, ITEMS, VECTORS, THUMBNAILS = "rzoo-gallery.json", "items.parquet", "ve
 ID, THUMBNAIL_DIGEST, ORIGINAL_DIGEST, SHARD = "rzoo.id", "rzoo.thumbnail", "rzoo.original", "rzoo.shard"
 
 
+def vectors_name(fingerprint: str) -> str:
+    return f"{VECTORS}/{fingerprint}.npy"
+
+
 def shard_name(number: int) -> str:
     return f"{THUMBNAILS}/{number:04}.zip"

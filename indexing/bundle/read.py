@@ -13,7 +13,7 @@ import numpy as np
 from indexing import bundle
 from indexing.cache import atomic_path, cache_dir
 from indexing.catalogue.embedded import reading_parquet
-from indexing.digests import digest
+from indexing.digests import digest, file_digest
 from indexing.errors import InputError, check_version, first_line
 from indexing.gallery import Example, Gallery
 from indexing.images import MAX_FILE_BYTES
@@ -84,7 +84,7 @@ class _Thumbnails:
 
     def unpack(self, shard: int, content: str) -> Path:
         path = cache_dir("pictures", "published", content[:2]) / f"{content}.jpg"
-        if not path.exists():
+        if not path.exists() or file_digest(path) != content:
             data = self._read(shard, content)
             with atomic_path(path) as scratch:
                 scratch.write_bytes(data)

@@ -35,7 +35,7 @@ def bundle_files(gallery: Gallery, encoders: Mapping[str, Encoder], scratch: Pat
     for fingerprint, index in indexes.items():
         whole = len(index.gallery) == len(gallery)
         features = index.features if whole else index.features[[index.gallery.rows[item] for item in gallery.ids]]
-        np.save(scratch / bundle.VECTORS / f"{fingerprint}.npy", features)
+        np.save(scratch / bundle.vectors_name(fingerprint), features)
 
     shards, thumbnails = {}, []
     with progress(f"Making thumbnails of {gallery.name}", len(gallery)) as advance:

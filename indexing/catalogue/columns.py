@@ -1,10 +1,12 @@
 """Which of a table's columns hold the picture, the title, the link and the product."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from indexing.errors import InputError
 from indexing.images import SUFFIXES
+from indexing.progress import notice
 from indexing.tables import plain_header
 
 Cells = Mapping[str, Sequence[str]]  # header -> a cell for each row
@@ -13,17 +15,21 @@ Cells = Mapping[str, Sequence[str]]  # header -> a cell for each row
 PICTURE_HEADERS = (
     *("image", "image_link", "image_url", "image_path", "image_src", "image_file", "image_name", "image_id"),
     *("img", "img_url", "img_path", "photo", "photo_url", "picture", "file_name", "file_path", "file", "path"),
+    *("images", "image_urls", "main_image_url", "g:image_link", "thumbnail"),
 )
 ID_HEADERS = ("id", "sku", "product_id", "item_id", "article_id")
 USUAL_HEADERS = {
     "image": (*PICTURE_HEADERS, *ID_HEADERS, "url"),
     "title": ("title", "product_title", "product_name", "product_display_name", "name", "caption", "text", "label"),
-    "link": ("link", "product_link", "product_url", "page_url", "permalink", "url"),
+    "link": ("link", "product_link", "product_url", "page_url", "permalink", "g:link", "url"),
     # Not plain "group", which is as likely to mean a department, and would fold it into one result.
     "group": ("item_group_id", "product_id", "parent_id", "parent_sku", "handle"),
 }
 # Results carry these fields themselves, so a column of the same name steps aside.
 _TAKEN = ("id", "score", "title", "link", "group")
+# What exports write for "no product". Taken for an id, it would fold unrelated rows into one result.
+_NO_PRODUCT = re.compile(r"0|0\.0|-+|n/?a|nan|none|null|\\n|#[a-z/]+[!?]?", re.IGNORECASE)
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d", re.IGNORECASE)  # a barcode, after a spreadsheet has saved it
 
 
 def find_header(headers: Iterable[str], wanted: Sequence[str]) -> str | None:
@@ -47,13 +53,14 @@ def gallery_columns(cells: Cells, mapping: Mapping[str, str], picture: str | Non
         for role in ("title", "link", "group")
     }
     roles = {role: cells[header] for role, header in headers.items() if header}
-    ids = find_header(others, ID_HEADERS)
-    if "group" not in {*roles, *mapping} and ids and _repeats(cells[ids]):  # a row for each picture of a product
-        roles["group"] = cells[ids]
+    if header := headers["group"] or ("group" not in mapping and find_header(others, ID_HEADERS)):
+        products = _products(cells[header], header)
+        if headers["group"] or _repeats(products):  # an id that repeats: a row for each picture of a product
+            roles["group"] = products
     if "group" in roles:  # shops write these on a product's first row only
         roles |= {role: _filled(roles[role], roles["group"]) for role in ("title", "link") if role in roles}
     own = {
-        f"catalogue_{header}" if header in _TAKEN else header: values
+        _own_name(header, cells): values
         for header, values in cells.items()
         if headers.get(plain_header(header)) != header
     }
@@ -67,6 +74,18 @@ def _header(role: str, cells: Cells, mapping: Mapping[str, str], usual: Sequence
     if mapping[role] and not find_header(cells, [mapping[role]]):
         raise InputError(f"no column {mapping[role]!r} to use as the {role}; the columns are: {', '.join(cells)}")
     return find_header(cells, [mapping[role]]) if mapping[role] else None
+
+
+def _own_name(header: str, cells: Cells) -> str:
+    if header.lower() not in _TAKEN or (header not in _TAKEN and header.lower() in cells):
+        return header
+    return f"catalogue_{header.lower()}"
+
+
+def _products(values: Sequence[str], header: str) -> list[str]:
+    if rounded := next(filter(_ROUNDED.fullmatch, values), None):
+        notice(f"A spreadsheet has rounded the column {header} ({rounded}), so those rows count as separate products")
+    return ["" if _NO_PRODUCT.fullmatch(value) or _ROUNDED.fullmatch(value) else value for value in values]
 
 
 def _repeats(values: Sequence[str]) -> bool:

@@ -8,8 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from indexing.cache import atomic_path, cache_dir
+from indexing.cache import cache_dir
 from indexing.catalogue.columns import PICTURE_HEADERS, find_header, gallery_columns
+from indexing.catalogue.kept import keep_bytes, kept_files
 from indexing.digests import digest_of, file_digests
 from indexing.errors import InputError, first_line
 from indexing.gallery import Gallery, gallery_of_files
@@ -75,17 +76,17 @@ def _holds_bytes(kind: pa.DataType) -> bool:
 
 def _unpacked(parquet: pq.ParquetFile, column: str, content: str, place: str) -> list[Path]:
     folder = cache_dir("pictures", "embedded", digest_of(content, column))
-    paths = [folder / f"{Path(place).name}#{row}" for row in range(parquet.metadata.num_rows)]
-    if not all(path.exists() for path in paths):
+    keys = [f"{Path(place).name}#{row}" for row in range(parquet.metadata.num_rows)]
+    kept = kept_files(folder, keys)
+    if len(kept) < len(keys):
         batches = parquet.iter_batches(_ROWS_AT_A_TIME, columns=[column])
         cells = (cell for batch in batches for cell in batch.column(0).to_pylist())
-        with progress(f"Unpacking {place}", len(paths)) as advance:
-            for path, cell in zip(paths, cells, strict=True):
-                if not path.exists():
-                    with atomic_path(path) as scratch:
-                        scratch.write_bytes((cell["bytes"] if isinstance(cell, dict) else cell) or b"")
+        with progress(f"Unpacking {place}", len(keys)) as advance:
+            for key, cell in zip(keys, cells, strict=True):
+                if key not in kept:
+                    kept[key] = keep_bytes(folder, key, (cell["bytes"] if isinstance(cell, dict) else cell) or b"")
                 advance(1)
-    return paths
+    return [Path(kept[key]) for key in keys]
 
 
 def _other_cells(parquet: pq.ParquetFile) -> list[dict[str, str]]:

@@ -5,12 +5,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from indexing.errors import InputError
 from indexing.folders import walk_files
 from indexing.images import SUFFIXES, looks_like_image
 
 _ABSOLUTE = re.compile(r"/|[a-z]:/", re.IGNORECASE)
+_ZEROS = "\0"  # in a listing, stands for a number's leading zeros
 _Listing = dict[str, list[str]]  # the end of a path, with and without its extension -> the files that end so
 
 
@@ -22,7 +24,7 @@ def find_pictures(cells: Collection[str], root: Path, named: bool, confined: boo
     """
     found: dict[str, str | InputError] = {}
     for cell in cells:
-        path = os.path.normpath(os.path.join(root, cell.replace("\\", "/")))  # noqa: PTH118 (Path is 4x slower)
+        path = os.path.normpath(os.path.join(root, _as_path(cell)))  # noqa: PTH118 (Path is 4x slower)
         if confined and not Path(path).is_relative_to(root):
             found[cell] = InputError("it lies outside the data set")
         elif os.path.isfile(path):  # noqa: PTH113
@@ -54,14 +56,20 @@ def _listing(files: list[tuple[str, str]]) -> _Listing:
         if (suffix := _suffix(item)) in SUFFIXES:
             for ending in _endings(_plain(item)):
                 listing.setdefault(ending, []).append(path)
-                listing.setdefault(ending[: -len(suffix)], []).append(path)
+                listing.setdefault(stem := ending[: -len(suffix)], []).append(path)
+                if stem.startswith("0") and stem.isdecimal():
+                    listing.setdefault(_ZEROS + stem.lstrip("0"), []).append(path)
     return listing
 
 
 def _matches(cell: str, listing: _Listing) -> list[str]:
-    """Another computer's absolute path matches by its longest known ending. 17.0 is how pandas writes the id 17."""
-    plain = _plain(cell).removeprefix("./")
-    keys = _endings(plain) if _ABSOLUTE.match(plain) else (plain, plain.removesuffix(".0"))
+    """Another computer's absolute path matches by its longest known ending.
+
+    pandas writes the id 17 as 17.0, and a spreadsheet saves 0017 as 17.
+    """
+    plain = _plain(_as_path(cell)).removeprefix("./")
+    number = plain.removesuffix(".0")
+    keys = _endings(plain) if _ABSOLUTE.match(plain) else (plain, number, _ZEROS + number)
     return next((listing[key] for key in keys if key in listing), [])
 
 
@@ -74,6 +82,10 @@ def _only(paths: list[str], root: Path) -> str | InputError:
 def _endings(path: str) -> Iterator[str]:
     parts = path.split("/")
     return ("/".join(parts[start:]) for start in range(len(parts)))
+
+
+def _as_path(cell: str) -> str:
+    return (unquote(cell[len("file://") :]) if cell.startswith("file://") else cell).replace("\\", "/")
 
 
 def _plain(path: str) -> str:

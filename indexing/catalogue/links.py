@@ -1,5 +1,6 @@
 """Pictures behind links, downloaded in parallel into the cache. Each is kept as it arrives."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Collection
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import httpx
 
-from indexing.cache import atomic_path, cache_dir
+from indexing.cache import cache_dir
+from indexing.catalogue.kept import keep_file, kept_files, scratch_file
 from indexing.digests import digest
 from indexing.errors import InputError
 from indexing.fetch import Unreachable, fetch, web_client
@@ -25,19 +27,30 @@ def is_link(cell: str) -> bool:
     return cell[:8].lower().startswith(("http://", "https://"))
 
 
+def split_links(cell: str) -> list[str]:
+    """Some shops export all of a product's pictures in one cell, as plain text or as a list."""
+    if cell.startswith("[") and (listed := re.findall(r"""(["'])(https?://.*?)\1""", cell)):
+        return [link for _, link in listed]
+    return re.split(r"[\s,;|]+(?=https?://)", cell) if is_link(cell) else [cell]
+
+
 def download_pictures(links: Collection[str], label: str, public_only: bool) -> dict[str, str | InputError]:
     """Each link's file, or why it has none. Only links that are not cached are requested."""
+    if not links:
+        return {}
     folder = cache_dir("pictures", "links")
     keys = {link: digest(link.encode()) for link in links}
-    paths = {link: folder / key[:2] / key for link, key in keys.items()}
-    found: dict[str, str | InputError] = {link: str(path) for link, path in paths.items()}
-    if not (missing := [link for link in links if not paths[link].exists()]):
+    kept = kept_files(folder, keys.values())
+    found: dict[str, str | InputError] = {link: kept[key] for link, key in keys.items() if key in kept}
+    if not (missing := [link for link in links if link not in found]):
         return found
     failures: Counter[str] = Counter()
 
     def attempt(link: str) -> None:
         try:
-            _download(client, link, paths[link], failures)
+            with scratch_file(folder) as scratch:
+                _download(client, link, scratch, failures)
+                found[link] = keep_file(scratch, keys[link])
         except InputError as error:
             found[link] = error
 
@@ -59,10 +72,9 @@ def _download(client: httpx.Client, link: str, target: Path, failures: Counter[s
             break
         time.sleep(pause)
         try:
-            with atomic_path(target) as scratch:
-                fetch(client, link, scratch, MAX_FILE_BYTES, MAX_SECONDS_A_PICTURE)
-                failures[host] = 0
-                _check_picture(scratch)
+            fetch(client, link, target, MAX_FILE_BYTES, MAX_SECONDS_A_PICTURE)
+            failures[host] = 0
+            _check_picture(target)
             return
         except Unreachable as error:
             failures[host] += 1

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from indexing.catalogue.columns import USUAL_HEADERS, gallery_columns, picture_header
 from indexing.catalogue.files import find_pictures
-from indexing.catalogue.links import download_pictures, is_link
+from indexing.catalogue.links import download_pictures, is_link, split_links
 from indexing.errors import InputError
 from indexing.gallery import Gallery, gallery_of_files
 from indexing.progress import notice
@@ -16,9 +16,12 @@ from indexing.tables import read_table
 
 def open_catalogue(path: Path, name: str, mapping: Mapping[str, str], stranger: bool = False) -> Gallery:
     """Rows without a picture are named and left out. A `stranger`'s table reaches no local file or private address."""
-    cells, lines = read_cells(path, mapping)
+    cells, lines = _read_cells(path, mapping)
     header = picture_header(cells, mapping)
+    cells, lines = _row_for_each_picture(cells, lines, header)
     columns = gallery_columns(cells, mapping, header)
+    if "group" not in {*columns, *mapping} and len(set(lines)) < len(lines):
+        columns["group"] = list(map(str, lines))
     root = Path(os.path.abspath(path.parent))  # noqa: PTH100 (a Hub snapshot's links must stay unresolved)
     folder = Path(os.path.normpath(root / Path(mapping.get("folder", "")).expanduser()))
     if not folder.is_dir():
@@ -50,7 +53,7 @@ def open_catalogue(path: Path, name: str, mapping: Mapping[str, str], stranger: 
     return gallery_of_files(name, _distinct(ids), list(found.values()), kept)
 
 
-def read_cells(path: Path, mapping: Mapping[str, str]) -> tuple[dict[str, list[str]], list[int]]:
+def _read_cells(path: Path, mapping: Mapping[str, str]) -> tuple[dict[str, list[str]], list[int]]:
     """Each column under its header as written, and each row's line."""
     wanted = [mapping["image"]] if mapping.get("image") else USUAL_HEADERS["image"]
     try:
@@ -67,6 +70,14 @@ def read_cells(path: Path, mapping: Mapping[str, str]) -> tuple[dict[str, list[s
     headers = _distinct(table.headers)
     cells = {header: [row[column] for row in table.rows] for header, column in zip(headers, table.columns, strict=True)}
     return cells, table.lines
+
+
+def _row_for_each_picture(
+    cells: dict[str, list[str]], lines: list[int], header: str
+) -> tuple[dict[str, list[str]], list[int]]:
+    pictures = [(row, picture) for row, cell in enumerate(cells[header]) for picture in split_links(cell)]
+    repeated = {name: [values[row] for row, _ in pictures] for name, values in cells.items()}
+    return repeated | {header: [picture for _, picture in pictures]}, [lines[row] for row, _ in pictures]
 
 
 def _relative(file: str, root: Path) -> str:

@@ -73,7 +73,7 @@ def command(
             files, ours = hub_bundles.model_files(find_record(str(what)), scratch), hub_bundles.MODEL_PATTERNS
         elif kind == "gallery":
             records = [find_record(name) for name in dict.fromkeys(model or [DEFAULT_IMAGE_MODEL])]
-            files = hub_bundles.gallery_files(opened(str(what)), records, scratch, device)
+            files = hub_bundles.gallery_files(opened(str(what)), hub_bundles.gallery_encoders(records, device), scratch)
             ours = hub_bundles.GALLERY_PATTERNS
         else:
             offered = gallery or (), model or (), rooms or ()

@@ -20,8 +20,9 @@ _EVENT: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"
 
 def add_tab(offer: Offer) -> None:
     def cards(words: str, kinds: str) -> str:
-        chosen = [record for record in list(offer.records.values()) if kind_of(record) in _KINDS[kinds]]
-        return shelves_html([(record, facts_of(record)) for record in chosen if _mentions(record, words or "")])
+        offered = dict(offer.records)
+        chosen = [record for record in offered.values() if kind_of(record) in _KINDS[kinds]]
+        return shelves_html([record for record in chosen if _mentions(record, words or "")], offered)
 
     def models() -> list[dict[str, Any]]:
         """List the models that this demo offers.

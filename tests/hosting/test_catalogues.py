@@ -133,6 +133,22 @@ def test_rows_that_share_a_picture_or_a_product(pictures):
     assert (angles.columns["group"], angles.columns["title"]) == (["A", "A", "B"], ["Hat", "Hat", "Cap"])
 
 
+@pytest.mark.parametrize("blank", ["0", "N/A", "-", "#N/A", "NULL", "4.00638E+12"])
+@pytest.mark.parametrize("header", ["parent_id", "sku"])
+def test_a_placeholder_or_a_rounded_barcode_does_not_fold_products_into_one(pictures, header, blank):
+    rows = f"image,{header},title\n1,{blank},Hat\n2,{blank},\n3,A,Cap\n4,A,\n"
+    columns = open_gallery(table(pictures, rows)).columns
+    assert (columns["group"], columns["title"]) == (["", "", "A", "A"], ["Hat", "", "Cap", "Cap"])
+
+
+def test_ids_that_lost_their_zeros_and_file_links_find_their_pictures(pictures):
+    for old, new in [("0", "0042"), ("1", "007"), ("2", "my hat")]:
+        (pictures / f"{old}.png").rename(pictures / f"{new}.png")
+    gallery = open_gallery(table(pictures, "ID\n42\n7\nfile:///C:/Users/me/my%20hat.png\n"))
+    assert gallery.ids == ["pictures/0042.png", "pictures/7.png", "pictures/my hat.png"]
+    assert gallery.cells(0) == {"catalogue_id": "42"}
+
+
 def test_the_host_s_folders_stay_out_of_ids_and_columns(pictures):
     gallery = open_gallery(table(pictures, f"path\n{pictures / '1.png'}\n"))
     assert (gallery.ids, gallery.cells(0)) == (["pictures/1.png"], {"path": "pictures/1.png"})

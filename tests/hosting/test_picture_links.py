@@ -1,9 +1,10 @@
-import io
+import csv
+import json
 import threading
 import time
-import zipfile
 
 import pytest
+from local_servers import zipped
 
 from indexing import clothes
 from indexing.catalogue import links
@@ -73,11 +74,15 @@ def test_a_busy_server_is_tried_again_and_a_failing_one_is_given_up(website, pic
     assert len(website.requests) < 50
 
 
-def as_github_archive(files):
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as zipped:
-        for name, data in files.items():
-            zipped.writestr(f"clothing-dataset-{clothes.COMMIT}/{name}", data)
-    return archive.getvalue()
+@pytest.mark.parametrize("write", [", ".join, json.dumps, str])
+def test_a_cell_with_several_links_gives_one_product(website, pictures, tmp_path, write):
+    website.pages = {f"/w_9,h_9/{n}.png": (pictures / f"{n}.png").read_bytes() for n in range(3)}
+    first, second, third = (website.url + path for path in website.pages)
+    with (tmp_path / "export.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("Name", "Images"), ("Hat", write([first, second])), ("Cap", write([third]))])
+    gallery = open_gallery(tmp_path / "export.csv")
+    assert (gallery.ids, gallery.columns["title"]) == ([first, second, third], ["Hat", "Hat", "Cap"])
+    assert gallery.columns["group"] == ["2", "2", "3"]
 
 
 @pytest.fixture
@@ -89,7 +94,7 @@ def source(website, monkeypatch):
 def test_clothes_are_fetched_once_with_their_examples_and_credit(source, shared):
     folder = shared / "data/images/clothing"
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-    source.pages["/source.zip"] = as_github_archive(files)
+    source.pages["/source.zip"] = zipped(files)
     gallery = open_gallery("clothes")
     assert (len(gallery), gallery.cells(0)["title"]) == (1200, "Shorts")
     assert "CC0" in gallery.credit
@@ -106,5 +111,5 @@ def test_clothes_are_adults_labelled_photos_and_a_failed_fetch_can_be_repeated(s
         open_gallery("clothes")
     rows = "image,sender_id,label,kids\n0,1,Hat,False\n1,1,Hat,True\n2,1,Not sure,False\nabsent,1,Hat,False\n"
     photos = {f"images/{n}.jpg": (pictures / f"{n}.png").read_bytes() for n in range(4)}
-    source.pages["/source.zip"] = as_github_archive({"images.csv": rows, **photos})
+    source.pages["/source.zip"] = zipped({"images.csv": rows, **photos})
     assert open_gallery("clothes").ids == ["images/0.jpg"]

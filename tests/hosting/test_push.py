@@ -95,6 +95,7 @@ def test_nothing_goes_into_a_public_or_foreign_repository_by_accident(hub, rzoo_
     assert "add --public" in rzoo_cli("push", "model", tiny_model, "--to", "hf://me/open").err
     assert "holds other work" in rzoo_cli("push", "model", tiny_model, "--to", "hf://me/thesis").err
     assert "not an empty folder" in rzoo_cli("push", "model", tiny_model, "--to", tiny_model).err
+    assert "hf://OWNER/NAME" in rzoo_cli("push", "model", tiny_model, "--to", f"{hub.url}/me/head").err
     assert all(len(repository.commits) == 1 for repository in hub.repositories.values())
     push("model", tiny_model, "--to", "hf://me/open", "--public")
     assert "rzoo.json" in public.files
@@ -139,7 +140,9 @@ def test_a_newer_or_damaged_bundle_is_refused_by_name(bundle):
 def test_a_space_bundles_what_is_local_and_pins_what_is_published(hub, push, shop, tiny_model, tmp_path, monkeypatch):
     monkeypatch.setattr("rzoo.space.DEFAULT_IMAGE_MODEL", str(tiny_model))
     published = push("gallery", shop, "--model", tiny_model, "--to", "hf://me/old").out.strip()
-    galleries = f"{shop}?name=My shop", "openmoji", "hf://datasets/me/old"
+    without_vectors = hub.repositories["dataset", "me/old"].files.items()
+    hub.add("dataset", "me/bare", {name: data for name, data in without_vectors if not name.endswith(".npy")})
+    galleries = f"{shop}?name=My shop", "openmoji", "hf://datasets/me/old", "hf://datasets/me/bare"
     options = [word for gallery in galleries for word in ("--gallery", gallery)]
     said = push("space", "--to", "hf://spaces/me/demo", *options, "--model", tiny_model, "--single-column").err
     space = hub.repositories["space", "me/demo"]
@@ -153,7 +156,7 @@ def test_a_space_bundles_what_is_local_and_pins_what_is_published(hub, push, sho
     monkeypatch.chdir(tmp_path / "space")
     assert runpy.run_path("app.py")["SETTINGS"] == {
         "RZOO_MODELS": "models/combiner.tiny",
-        "RZOO_GALLERIES": f"galleries/My_shop?name=My%20shop,openmoji,{published}",
+        "RZOO_GALLERIES": f"galleries/My_shop?name=My%20shop,openmoji,{published},galleries/bare",
         "RZOO_SINGLE_COLUMN": "true",
     }
     gallery = open_gallery("galleries/My_shop?name=My%20shop")

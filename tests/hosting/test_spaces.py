@@ -1,22 +1,27 @@
-import pickle
+import os
 import shutil
+import signal
+import subprocess
 import sys
+import time
 import tomllib
-from dataclasses import replace
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from types import SimpleNamespace
 
+import httpx
 import pytest
 import yaml
+from gradio_client import Client, handle_file
+from gradio_client.exceptions import AppError
+from local_servers import serving
 from packaging.requirements import Requirement
 
-from indexing.errors import InputError
 from indexing.sources import open_gallery
 from rzoo import space
 from rzoo.ui import spaces
 from zoo.model import load_model
-from zoo.registry import find_record, kind_of, records
+from zoo.registry import kind_of, records
 from zoo.retriever import Query, Retriever
 
 ROOT = Path(__file__).parents[2]
@@ -43,54 +48,87 @@ def test_only_large_image_models_need_the_gpu():
         assert spaces.needs_gpu(record) == (record.shelf == "authors" and kind_of(record) == "images"), record.name
 
 
-@pytest.fixture
-def zero_gpu(monkeypatch):
-    """A stand-in for the platform's package: it pickles both ways, and counts the calls that would spend quota."""
-    calls = []
+class Scheduler:
+    """The routes of ZeroGPU's device service that the `spaces` package calls."""
 
-    def gpu(duration):
-        def decorate(function):
-            calls.append("decorated")
+    def __init__(self):
+        self.paths, self.bookings, self.refusing = [], [], False
 
-            def call(*arguments):
-                calls.append(arguments[1])
-                return pickle.loads(pickle.dumps(function(*pickle.loads(pickle.dumps(arguments)))))
-
-            return call
-
-        return decorate
-
-    monkeypatch.setitem(sys.modules, "spaces", SimpleNamespace(GPU=gpu))
-    monkeypatch.setenv("SPACES_ZERO_GPU", "true")
-    monkeypatch.setattr(spaces, "GPU", "cpu:0")
-    monkeypatch.setattr(spaces, "_on_the_gpu", {})
-    spaces._gpu_function.cache_clear()
-    yield calls
-    spaces._gpu_function.cache_clear()
+    def __call__(self, method, path, headers, body):
+        self.paths.append(path)
+        as_json = {"Content-Type": "application/json"}
+        if path != "/schedule":
+            return 200, {}, b""
+        if self.refusing:
+            return 429, as_json, {"left": 3, "wait": 3600}
+        self.bookings.append((headers.query.get("token"), int(headers.query["durationSeconds"])))
+        return 200, as_json, {"idle": True, "nvidiaIndex": 0, "nvidiaUUID": "none", "allowToken": "yes"}
 
 
-def test_on_zero_gpu_the_demo_starts_on_the_cpu_with_a_gpu_function_declared(zero_gpu, tiny_model, monkeypatch):
-    launched = []
-    monkeypatch.setattr("rzoo.ui.app.launch", lambda settings: launched.append((settings, list(zero_gpu))))
-    monkeypatch.setenv("RZOO_MODELS", f"sum.siglip2,{tiny_model}")
-    spaces.serve()
-    [(settings, before_launch)] = launched
-    assert (settings.device, settings.allow_checkpoints, before_launch) == ("cpu", False, ["decorated"])
-    assert list(spaces._on_the_gpu) == [str(tiny_model)]
+# There is no GPU to hand the weights to, so the forked process keeps the package's own emulation of CUDA on the CPU,
+# which also refuses tensors on mixed devices.
+WITHOUT_A_GPU = """
+import runpy
+from spaces.zero import torch as platform
+from rzoo.ui import spaces
+
+platform.pack = platform.unpatch = platform.init = platform.move = lambda *_, **__: 0
+compute = spaces._compute
+spaces._compute = lambda call: (platform.enter_mode(), compute(call))[1]
+runpy.run_path("app.py", run_name="__main__")
+"""
+VISITOR = "header.e30.signature"
 
 
-def test_a_large_model_computes_in_the_gpu_function_and_ranks_the_same(zero_gpu, tiny_model, pictures, new_machine):
-    query = [Query(pictures / "1.png", "in red")]
-    [expected] = Retriever(load_model(tiny_model, "cpu"), open_gallery(pictures)).search(query)
-    new_machine()
-    record = find_record(tiny_model)
-    backbone = shutil.copytree(record.backbone, tiny_model / "backbone")  # other tests share the original's encoder
-    model = spaces.load_for_demo(replace(record, shelf="authors", backbone=str(backbone)), "cpu")
-    [found] = Retriever(model, open_gallery(pictures)).search(query)
-    assert [hit.id for hit in found] == [hit.id for hit in expected]
-    assert zero_gpu == ["decorated", "gallery_encoder.encode", "compose"]
+@contextmanager
+def zero_gpu_space(scheduler, port, **variables):
+    with serving(scheduler) as service:
+        platform = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": service, "GRADIO_SERVER_PORT": str(port)}
+        environment = os.environ | platform | variables
+        command = [sys.executable, "-c", WITHOUT_A_GPU]
+        with subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True) as space_process:
+            try:
+                while space_process.poll() is None:
+                    with suppress(httpx.TransportError):
+                        httpx.get(url := f"http://127.0.0.1:{port}", timeout=120)
+                        break
+                    time.sleep(0.5)
+                yield Client(url, headers={"X-IP-Token": VISITOR}, verbose=False, analytics_enabled=False)
+            finally:
+                os.killpg(space_process.pid, signal.SIGKILL)  # with the workers that it forked
 
-    spaces._on_the_gpu.clear()
-    (tiny_model / "model.safetensors").write_bytes(b"")
-    with pytest.raises(InputError, match="cannot read"):
-        model.from_texts(["a hat"])
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the spaces package reads /proc")
+def test_on_zero_gpu_only_a_large_model_spends_quota_and_it_ranks_the_same(tiny_model, pictures, free_port):
+    shutil.move(pictures / "0.png", upload := pictures.parent / "upload.png")
+    scheduler = Scheduler()
+    with zero_gpu_space(scheduler, free_port, RZOO_MODELS=str(tiny_model), RZOO_GALLERIES=str(pictures)) as client:
+
+        def search(model, text):
+            for _ in range(600):
+                try:
+                    answer = client.predict(handle_file(upload), text, [model], api_name="/search")
+                    if answer["complete"]:
+                        return [hit["id"] for hit in answer["results"][model]]
+                except AppError as error:
+                    if "try again in a moment" not in str(error):
+                        raise
+                time.sleep(0.5)
+            pytest.fail("the gallery was never indexed")
+
+        def spent():
+            return [seconds for token, seconds in scheduler.bookings if token == VISITOR]
+
+        assert len(search("sum.siglip2", "in red")) == 10
+        assert spent() == []
+        found = search("combiner.tiny", "in red")
+        assert search("combiner.tiny", "in red") == found
+        assert spent() == [spaces.QUERY_SECONDS] * 2  # the upload and the query, once
+        assert scheduler.paths[0] == "/startup-report"
+
+        scheduler.refusing = True
+        with pytest.raises(AppError, match=r"needs a GPU.*exceeded your ZeroGPU quota"):
+            search("combiner.tiny", "in blue")
+        assert len(search("sum.siglip2", "in blue")) == 10
+    [expected] = Retriever(load_model(tiny_model, "cpu"), open_gallery(pictures)).search([Query(upload, "in red")])
+    assert found == [hit.id for hit in expected]

@@ -71,7 +71,7 @@ def test_a_checkpoint_s_text_stays_text(tiny_model):
     markup = "<img src=x>\"'"
     described = {"papers": (Paper(markup, "javascript:x", markup),), "measured": (Scores(markup, markup, {markup: 1}),)}
     write_record(replace(read_record(tiny_model), name=markup, summary=markup, licence=markup, **described), tiny_model)
-    html = shelves_html([(record := read_record(tiny_model), facts_of(record))])
+    html = shelves_html([read_record(tiny_model)], {})
     assert "<img" not in html and "javascript:" not in html and "&lt;img" in html
 
 
