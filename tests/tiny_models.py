@@ -54,6 +54,33 @@ def save_transformers_clip(folder):
     return str(folder)
 
 
+def save_bert(folder):
+    import transformers
+
+    torch.manual_seed(0)
+    transformers.BertModel(transformers.BertConfig(**_TEXT)).save_pretrained(folder)
+    _bert_tokenizer().save_pretrained(folder)
+    return str(folder)
+
+
+def save_chinese_clip(folder):
+    import transformers
+
+    torch.manual_seed(0)
+    config = transformers.ChineseCLIPConfig(text_config=_TEXT, vision_config=_VISION, projection_dim=8)
+    transformers.ChineseCLIPModel(config).save_pretrained(folder)
+    _bert_tokenizer().save_pretrained(folder)
+    size = {"height": 32, "width": 32}
+    transformers.ChineseCLIPImageProcessor(size=size, do_center_crop=False).save_pretrained(folder)
+    return str(folder)
+
+
+def _bert_tokenizer():
+    import transformers
+
+    return transformers.BertTokenizer({word: number for number, word in enumerate(WORDS)}, mask_token="[ENC]")
+
+
 def write_dataset(root, layout):
     """Four patterns in four colours. A triplet asks for the same pattern in the next colour."""
     names, colours = {}, list(COLOURS)

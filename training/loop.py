@@ -93,33 +93,36 @@ class _Run:
             raise InputError(f"the data or the starting model of {self.out} has changed: choose another --out")
         self._say(f"Resuming {self.out} at step {state.step}")
         self.task.load_state_dict(state.weights, strict=False)
-        self.optimiser.load_state_dict(state.optimiser)
+        if state.optimiser:
+            self.optimiser.load_state_dict(state.optimiser)
         if self.accelerator.scaler and state.scaler:
             self.accelerator.scaler.load_state_dict(state.scaler)
         state.weights, state.optimiser = {}, {}
 
     def _take_steps(self, signals: list[int]) -> None:
         state, seconds = self.state, self.settings.save_seconds
-        due = time.monotonic() + seconds
+        saved_at, pause = time.monotonic(), 0.0
         bar = progress(f"Training {self.out.name}", self.total_steps, state.step)
         self.task.train()
         with bar if self.accelerator.is_main_process else nullcontext(lambda _: None) as advance:
             for batch in self._batches():
                 loss = self._learn(batch)
+                ends_epoch = (batch.step + 1) % self.steps_per_epoch == 0
+                due = time.monotonic() - saved_at >= max(pause, 0 if ends_epoch else seconds)
                 # In one exchange, so that all processes save and stop at the same step.
-                facts = torch.cat([loss[None], loss.new_tensor([len(signals), time.monotonic() >= due])])
+                facts = torch.cat([loss[None], loss.new_tensor([len(signals), due])])
                 mean_loss, stop, save = self.accelerator.reduce(facts, "mean").tolist()
                 self._count(mean_loss)
                 advance(1)
-                if state.step % self.steps_per_epoch == 0 or state.step == self.total_steps:
+                if ends_epoch or state.step == self.total_steps:
                     self._end_epoch()
                 if stop:
                     return
                 if save and state.step < self.total_steps:
-                    start = time.monotonic()
+                    saved_at = time.monotonic()
                     self._write(self._save_state)
                     if seconds:  # a large model's state takes long to write
-                        due = start + max(seconds, (time.monotonic() - start) / _SAVING_SHARE)
+                        pause = (time.monotonic() - saved_at) / _SAVING_SHARE
 
     def _batches(self) -> Iterator[Batch]:
         """Every random choice derives from the seed and the step, which is all that resuming needs."""
@@ -196,8 +199,8 @@ class _Run:
 
     def _save_state(self) -> None:
         scaler = self.accelerator.scaler.state_dict() if self.accelerator.scaler else {}
-        state = replace(self.state, weights=self._weights(), optimiser=self.optimiser.state_dict(), scaler=scaler)
-        state.save(self.out)
+        optimiser = self.optimiser.state_dict() if self.state.step < self.total_steps else {}
+        replace(self.state, weights=self._weights(), optimiser=optimiser, scaler=scaler).save(self.out)
 
     def _save_checkpoint(self) -> None:
         model, state = self.task.model, self.state

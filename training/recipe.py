@@ -42,7 +42,7 @@ class Settings:
     precision: Literal["auto", "no", "fp16", "bf16"] = "auto"  # auto: mixed on a GPU, full on a CPU
     device: str | None = None
     tracker: str | None = None  # tensorboard, wandb or any other that accelerate knows
-    save_seconds: float = 60  # between the states that a killed run resumes from
+    save_seconds: NonNegativeFloat = 10  # between the states that a killed run resumes from, within an epoch
     half: bool = False  # store the weights in fp16
 
     def as_json(self) -> dict[str, Any]:
@@ -77,7 +77,8 @@ def configure(name: str, overrides: Mapping[str, Any]) -> tuple[Recipe, Settings
     for key, value in overrides.items():
         if key not in values:
             raise InputError(f"{name} has no setting {key!r}{_guess(key, values)}; add --show to list them")
-        values[key] = _checked(adapter, values, key, value)
+        checked = _checked(adapter, values, key, value)
+        values[key] = checked.expanduser() if isinstance(checked, Path) else checked
     return recipe, adapter.validate_python(values)
 
 

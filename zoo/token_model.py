@@ -37,6 +37,10 @@ class TokenModel(ComposedModel):
     def image_weights(self) -> list[torch.Tensor]:
         """The image network's tensors."""
 
+    @abstractmethod
+    def text_weights(self) -> list[torch.Tensor]:
+        """Those of the network that reads the text."""
+
     def pool_weights(self) -> list[torch.Tensor]:
         """Those outside the image network that `pool` also depends on."""
         return []

@@ -10,10 +10,10 @@ import torch
 import transformers
 from PIL import Image
 from safetensors.torch import save_file
+from tiny_models import WORDS, save_bert, save_blip, save_chinese_clip, save_transformers_clip
 from torch.nn.functional import normalize
 
 from indexing.errors import InputError
-from tiny_models import save_blip, save_transformers_clip
 from zoo.backbones.backbone import Backbone
 from zoo.compute import Compute
 from zoo.model import build_model, load_model
@@ -40,7 +40,14 @@ def save_open_clip(folder, tiny_clip, **text):
 
 @pytest.mark.parametrize("tuned", [(), ("image", "text")])
 @pytest.mark.parametrize(
-    "text", [{}, {"no_causal_mask": True}, {"no_causal_mask": True, "pool_type": "last", "proj_bias": True}]
+    "text",
+    [
+        {},
+        {"no_causal_mask": True},
+        {"no_causal_mask": True, "pool_type": "last", "proj_bias": True},
+        {"no_causal_mask": True, "pool_type": "first"},
+        {"embed_cls": True},
+    ],
 )
 @torch.no_grad()
 def test_open_clip_variants(tmp_path, tiny_clip, text, tuned):
@@ -50,10 +57,43 @@ def test_open_clip_variants(tmp_path, tiny_clip, text, tuned):
     assert_close(backbone.images.encode(PIXELS), network.encode_image(torch.from_numpy(PIXELS)))
 
 
-def test_a_variant_that_would_be_run_wrongly_is_refused(tmp_path, tiny_clip):
-    save_open_clip(tmp_path, tiny_clip, no_causal_mask=True, pool_type="first")
+def test_open_clip_with_one_of_transformers_text_models(tmp_path, tiny_clip):
+    bert = save_bert(tmp_path / "bert")
+    text = {"hf_model_name": bert, "hf_tokenizer_name": bert, "hf_pooler_type": "mean_pooler", "hf_proj_type": "linear"}
+    network, tokenizer = save_open_clip(tmp_path, tiny_clip, **text), open_clip.tokenizer.HFTokenizer(bert)
+    tokenizer.save_pretrained(tmp_path)
+    backbone = Backbone(str(tmp_path), EXACT, ["text"]).eval()
+    assert_close(found := backbone.encode_texts(TEXTS), network.encode_text(tokenizer(TEXTS)))
+    found.sum().backward()
+    assert backbone.network.token_table.weight.grad[WORDS.index("red")].any()
+    with pytest.raises(InputError, match="inside the text tower"):
+        build_model(ModelRecord("tgcir.tiny", "tgcir", backbone=str(tmp_path)), EXACT).from_texts(TEXTS)
+
+
+@torch.no_grad()
+def test_another_of_transformers_dual_encoders(tmp_path, pictures):
+    folder = save_chinese_clip(tmp_path)
+    network, processor = (
+        transformers.AutoModel.from_pretrained(folder),
+        transformers.AutoProcessor.from_pretrained(folder),
+    )
+    image, backbone = Image.open(pictures / "0.png"), Backbone(folder, EXACT)
+    inputs = processor(text=TEXTS, images=[image], padding=True, return_tensors="pt")
+    expected = network(**inputs)
+    assert_close(normalize(backbone.encode_texts(TEXTS)), expected.text_embeds)
+    found = normalize(torch.from_numpy(backbone.images.encode(backbone.images.read(image)[None])))
+    torch.testing.assert_close(found, expected.image_embeds, atol=5e-3, rtol=0)
+
+
+def test_a_model_that_is_no_dual_encoder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="not a CLIP-like pair"):
+        Backbone(save_bert(tmp_path), EXACT)
+
+
+def test_a_text_tower_that_would_be_run_wrongly_is_refused(tiny_backbone, monkeypatch):
+    monkeypatch.setattr(open_clip.CLIP, "encode_text", lambda self, ids, normalize: torch.ones(len(ids), 16))
     with pytest.raises(InputError, match="pads or pools"):
-        Backbone(str(tmp_path), EXACT)
+        Backbone(tiny_backbone, EXACT, ["text"])
 
 
 @torch.no_grad()

@@ -14,11 +14,20 @@ from training.spn.pool import distinct_images
 from training.spn.settings import TripletSettings
 from training.spn.tasks import Triplets
 from training.triplets.files import read_generated
-from zoo.datasets import checked_root, open_dataset
+from training.triplets.generation import Generation
+from zoo.datasets import BUILT_IN, checked_root, open_dataset
+from zoo.datasets.dataset import Dataset
 
 _GENERATED = ("cap.extend_{}.train.json", "cap.rc2.train.extend_{}.json")
 
-_Named = tuple[str, str, Sequence[str]]  # a reference's id, a target's, and the wordings
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One source of training images."""
+
+    gallery: Gallery
+    triplets: Sequence[tuple[str, str, Sequence[str]]]  # a reference's id, a target's, and the wordings
+    description: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,48 +37,70 @@ class TrainingData:
     description: str  # for the card
 
 
-def training_data(settings: TripletSettings, extra_negatives: str | None = None) -> TrainingData:
+def open_split(settings: TripletSettings, split: str) -> Dataset:
+    return open_dataset(settings.layout, _data(settings), split, images=settings.images)
+
+
+def training_data(
+    settings: TripletSettings, extra_negatives: str | None = None, generation: Generation | None = None
+) -> TrainingData:
     """The pool is every image that a triplet names, and any extra ones. Images are known by their content."""
-    if settings.data is None and settings.dataset != "openmoji":
-        raise InputError(f"give --data, the folder of a data set laid out as {settings.dataset}")
-    if not settings.human and not settings.generated:
+    parts = [human_triplets(settings)] if settings.human else []
+    if generation:
+        parts.append(_generated_here(generation))
+    elif settings.generated:
+        parts.append(_generated_earlier(settings))
+    if not parts:
         raise InputError("there is nothing to train on with --human false and no --generated")
-    parts = [_generated(settings)] if settings.generated else []
-    parts = [_human(settings), *parts] if settings.human else parts
     if extra_negatives:
         extra = open_gallery(extra_negatives)
-        parts.append((extra, [], f"{len(extra):,} unlabelled images of {extra.name} as extra negatives"))
-    pool, rows = distinct_images(_joined([gallery for gallery, _, _ in parts]))
-    usable, count = [], sum(len(named) for _, named, _ in parts)
-    for gallery, named, _ in parts:
-        places = {item: rows[found] for item, found in zip(gallery.ids, gallery.digests, strict=True) if found in rows}
-        usable += [(places[r], places[t], texts) for r, t, texts in named if r in places and t in places]
-    if not usable:
-        raise InputError(f"none of the {count:,} training triplets has both of its images")
+        parts.append(Part(extra, [], f"{len(extra):,} unlabelled images of {extra.name} as extra negatives"))
+    pool, rows = distinct_images(_joined([part.gallery for part in parts]))
+    usable, count = [], sum(len(part.triplets) for part in parts)
+    for part in parts:
+        contents = zip(part.gallery.ids, part.gallery.digests, strict=True)
+        places = {item: rows[content] for item, content in contents if content in rows}
+        found = [(places[r], places[t], texts) for r, t, texts in part.triplets if r in places and t in places]
+        if part.triplets and not found:
+            raise InputError(f"none of the {part.description} has both of its images")
+        usable += found
     if len(usable) < count:
         notice(f"{count - len(usable):,} of {count:,} triplets are left out: an image is missing or unreadable")
     references, targets, wordings = zip(*usable, strict=True)
-    description = "; ".join(text for _, _, text in parts) + (f"; {len(usable):,} usable" if len(usable) < count else "")
+    description = "; ".join([part.description for part in parts] + [f"{len(usable):,} usable"] * (len(usable) < count))
     return TrainingData(pool, Triplets(np.array(references), np.array(targets), wordings), description)
 
 
-def _human(settings: TripletSettings) -> tuple[Gallery, list[_Named], str]:
-    dataset = open_dataset(settings.dataset, settings.data, settings.split)
+def human_triplets(settings: TripletSettings) -> Part:
+    dataset = open_split(settings, settings.split)
     if not dataset.labelled:
         raise InputError(f"{dataset} has no targets to train on")
-    named: list[_Named] = [(t.reference, t.target, t.wordings) for t in dataset.triplets if t.targets]
+    named = [(t.reference, t.target, t.wordings) for t in dataset.triplets if t.targets]
     images, used = dataset.require_images(), {item for *pair, _ in named for item in pair}
     gallery = images.select([row for row, item in enumerate(images.ids) if item in used])
-    return gallery, named, f"{len(named):,} triplets of {dataset}"
+    return Part(gallery, named, f"{len(named):,} triplets of {dataset}")
 
 
-def _generated(settings: TripletSettings) -> tuple[Gallery, list[_Named], str]:
-    root = checked_root(settings.dataset, settings.data)
+def _data(settings: TripletSettings) -> Path | None:
+    if settings.data is None and settings.dataset != BUILT_IN:
+        raise InputError(f"give --data, a table of triplets or the folder of a data set laid out as {settings.dataset}")
+    return settings.data
+
+
+def _generated_here(generation: Generation) -> Part:
+    gallery = generation.pool.gallery
+    named = [(gallery.ids[t.reference], gallery.ids[t.target], t.wordings) for t in generation.triplets]
+    return Part(gallery, named, f"{len(named):,} triplets generated from {gallery.name}")
+
+
+def _generated_earlier(settings: TripletSettings) -> Part:
+    root = checked_root(settings.layout, _data(settings) or ".")
     root = root if root.is_dir() else root.parent
     file = _find_generated(root, settings.generated or "")
-    named: list[_Named] = [(str(r), str(t), texts) for r, t, texts in read_generated(file, root)]
-    paths = [path for path in dict.fromkeys(item for *pair, _ in named for item in pair) if Path(path).is_file()]
-    return gallery_of_files(file.name, paths, paths), named, f"{len(named):,} generated triplets ({file.name})"
+    if not (named := [(str(r), str(t), texts) for r, t, texts in read_generated(file, root)]):
+        raise InputError(f"{file} holds no triplets")
+    paths = [path for path in dict.fromkeys(item for r, t, _ in named for item in (r, t)) if Path(path).is_file()]
+    return Part(gallery_of_files(file.name, paths, paths), named, f"{len(named):,} generated triplets ({file.name})")
 
 
 def _find_generated(root: Path, name: str) -> Path:

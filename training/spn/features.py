@@ -8,6 +8,7 @@ import torch
 from indexing.errors import InputError
 from indexing.gallery import Gallery
 from indexing.index import build_index, stored_features
+from indexing.openmoji import FOLDER, open_openmoji
 from zoo.composed import ComposedModel
 from zoo.image_encoder import ImageEncoder
 from zoo.token_model import TokenModel
@@ -43,10 +44,19 @@ def frozen_features(
 
 
 def encode_all(gallery: Gallery, encoder: ImageEncoder) -> np.ndarray:
+    _store_shipped(gallery, encoder)
     index = build_index(gallery, encoder)
     if len(index.gallery) < len(gallery):  # the triplets' rows would no longer line up
         raise InputError("a training image that could be read before no longer can: restore or remove it")
     return index.features
+
+
+def _store_shipped(gallery: Gallery, encoder: ImageEncoder) -> None:
+    """A pool that draws on the built-in gallery finds its pictures in the store, since their vectors are shipped."""
+    emoji = open_openmoji()
+    if (FOLDER / f"{encoder.fingerprint}.npy").exists() and not set(emoji.digests).isdisjoint(gallery.digests):
+        read = build_index(emoji, encoder).features.__getitem__
+        stored_features(encoder.fingerprint, emoji.digests, read, np.asarray, batch_size=4096, label="Copying vectors")
 
 
 def _store_pooled(model: TokenModel, gallery: Gallery, tokens: np.ndarray) -> None:

@@ -1,11 +1,14 @@
 """The paper's settings. A recipe is named after the zoo entry that it reproduces."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pkgutil import resolve_name
 from typing import Any
 
 from training.recipe import Recipe
-from training.spn.settings import StageOne, StageTwo
+from training.spn.settings import NegativeStudy, StageOne, StageTwo, TextStudy, TripletSettings
+from zoo.records import DEFAULT_BACKBONE
 
 _TITLES = {"fashioniq": "FashionIQ", "cirr": "CIRR"}
 _SPRC: dict[str, Any] = {"betas": (0.9, 0.98), "weight_decay": 0.05, "learn_tau": True, "dropout": True}
@@ -54,39 +57,83 @@ _STAGE_TWO = {
     "sprc": StageTwo(generated="blip2", batch_size=32, lr=1e-5, tau=0.05, epochs=3, **_SPRC),
     "zero-shot": StageTwo(human=False, generated="zs", batch_size=128, lr=2e-6, tau=0.02, epochs=5),
 }
-# What differs on CIRR, and the models that do not start from a backbone or from their twin in the zoo.
+# What differs on CIRR, and the models that do not start from their twin in the zoo.
 _EXCEPTIONS: dict[str, dict[str, Any]] = {
     "blip4cir.cirr": {"epochs": 10},
     "sprc.cirr": {"lr": 1e-5, "epochs": 50},
     "tgcir-spn.cirr": {"tau": 0.01},
     "blip4cir-spn.cirr": {"lr": 6e-6, "tau": 0.02, "epochs": 3},
-    **{f"combiner.{data}": {"model": f"clip4cir.{data}"} for data in _TITLES},
     **{
         f"{name}-spn.{data}": {"model": f"runs/{name}.{data}"} for name in ("combiner", "zero-shot") for data in _TITLES
     },
 }
+# A small Combiner on frozen features, which starts out as the sum that it replaces. A CPU trains it in seconds.
+_HEAD: dict[str, Any] = {
+    "architecture": "combiner",
+    "config": {"projection_width": 128, "hidden_width": 128, "dropout": 0.2, "text_weight": 3.0},
+    "lr": 2e-3,
+    "tau": 0.02,
+    "schedule": "one-cycle",
+}
+_FROZEN: dict[str, Any] = {"backbone": DEFAULT_BACKBONE, "target_pad": None, "tuned": ()}
+_SMALL: dict[str, Any] = _HEAD | {"dataset": "openmoji", "validation": None, "repeats": 3}
+_RUNS = {
+    StageOne: "stages:stage_one",
+    StageTwo: "stages:stage_two",
+    NegativeStudy: "studies:negative_types",
+    TextStudy: "studies:text_styles",
+}
 
 
-def _recipe(name: str, summary: str, settings: StageOne | StageTwo) -> dict[str, Recipe]:
-    stage = "training.spn.stages:stage_one" if isinstance(settings, StageOne) else "training.spn.stages:stage_two"
-    chosen = replace(settings, **_EXCEPTIONS.get(name, {}))
-    return {name: Recipe(summary, chosen, lambda given: resolve_name(stage)(given))}  # PyTorch loads only to train
+def _recipe(summary: str, settings: TripletSettings) -> Recipe:
+    run = f"training.spn.{_RUNS[type(settings)]}"
+    return Recipe(summary, settings, lambda given: resolve_name(run)(given))  # PyTorch loads only to train
 
 
-RECIPES = _recipe(
-    "spn",
-    "SPN's stage 2 for any --model: its query side learns against every training image",
-    replace(_STAGE_TWO["clip4cir"], generated="any"),
-)
-for _model in _STAGE_ONE:
-    for _data, _title in _TITLES.items():
-        RECIPES |= _recipe(
-            f"{_model}.{_data}",
-            f"Stage 1 of {_model} on {_title}: in-batch negatives",
-            replace(_STAGE_ONE[_model], dataset=_data),
-        )
-        RECIPES |= _recipe(
-            f"{_model}-spn.{_data}",
-            f"Stage 2 of {_model} on {_title}: generated triplets, against the bank",
-            replace(_STAGE_TWO[_model], dataset=_data, model=f"{_model}.{_data}"),
-        )
+def _papers_recipes() -> Iterator[tuple[str, Recipe]]:
+    for model, (data, title) in product(_STAGE_ONE, _TITLES.items()):
+        first, second = f"{model}.{data}", f"{model}-spn.{data}"
+        one, two = replace(_STAGE_ONE[model], dataset=data), replace(_STAGE_TWO[model], dataset=data, model=first)
+        summary = f"Stage 1 of {model} on {title}: in-batch negatives"
+        yield first, _recipe(summary, replace(one, **_EXCEPTIONS.get(first, {})))
+        summary = f"Stage 2 of {model} on {title}: generated triplets, against the bank"
+        yield second, _recipe(summary, replace(two, **_EXCEPTIONS.get(second, {})))
+
+
+RECIPES = {
+    "head": _recipe(
+        "A small Combiner on frozen SigLIP 2, from your own triplets", StageOne(**_HEAD, **_FROZEN, batch_size=128)
+    ),
+    "spn": _recipe(
+        "SPN's stage 2 for any --model: its query side learns against every training image",
+        replace(_STAGE_TWO["clip4cir"], generated=None),
+    ),
+    **dict(_papers_recipes()),
+    "negative-types": _recipe(
+        "The study of the 15 negative types, on CLIP4CIR", NegativeStudy(**vars(_STAGE_ONE["clip4cir"]))
+    ),
+    "negative-types.small": _recipe(
+        "The same with a small head and the built-in triplets",
+        NegativeStudy(**_SMALL, **_FROZEN, batch_size=16, max_steps=200),
+    ),
+    "text-styles": _recipe(
+        "The study of template, rewritten and in-context text, on CLIP4CIR",
+        TextStudy(**vars(_STAGE_TWO["clip4cir"]) | {"model": "clip4cir.fashioniq", "generated": None}),
+    ),
+    "text-styles.small": _recipe(
+        "The same with a small head, the built-in pictures and a tiny language model",
+        TextStudy(
+            **_SMALL,
+            model="sum.siglip2",
+            language_model="HuggingFaceTB/SmolLM2-135M-Instruct",
+            template=0,
+            window="1:20",
+            keep=128,
+            human=False,
+            tune_text=False,
+            dropout=True,
+            batch_size=32,
+            epochs=5,
+        ),
+    ),
+}

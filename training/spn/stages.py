@@ -1,5 +1,6 @@
 """Runs each stage from its settings: the model, its data, its validation and its card."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,9 @@ from zoo.registry import method_of
 from zoo.token_model import TokenModel
 
 
-def stage_one(settings: StageOne) -> Path:
+def stage_one(settings: StageOne, load_data: Callable[[], TrainingData] | None = None) -> Path:
     def build(compute: Compute) -> Task:
-        validation, data = Validation(settings), training_data(settings)
+        data, validation = load_data() if load_data else training_data(settings), Validation(settings)
         model = stage_one_model(settings, compute)
         _describe(model, settings, data, f"with in-batch negatives of type {settings.negative_type}")
         moving = learns(image_weights(model) + (model.pool_weights() if isinstance(model, TokenModel) else []))
@@ -39,10 +40,12 @@ def stage_one(settings: StageOne) -> Path:
     return train(build, settings)
 
 
-def stage_two(settings: StageTwo) -> Path:
+def stage_two(settings: StageTwo, load_data: Callable[[], TrainingData] | None = None) -> Path:
     def build(compute: Compute) -> Task:
-        validation, data = Validation(settings), training_data(settings, settings.extra_negatives)
-        model = stage_two_model(settings, compute)
+        if not settings.model:
+            raise InputError("give --model, the checkpoint or zoo name to start from")
+        data = load_data() if load_data else training_data(settings, settings.extra_negatives)
+        validation, model = Validation(settings), stage_two_model(settings.model, settings, compute)
         start, sampled = model.record, f"{settings.negatives:,} of " if settings.negatives else ""
         _describe(model, settings, data, f"with SPN against {sampled}a bank of {len(data.pool):,} images")
         papers = tuple(dict.fromkeys((SPN, *model.record.papers)))

@@ -13,7 +13,7 @@ from indexing.hub import HubAddress, download
 from indexing.tables import read_text
 from zoo.backbones.dual_encoder import Tokenizer
 from zoo.backbones.files import backbone_folder
-from zoo.backbones.transformers_clip import load_pretrained
+from zoo.backbones.transformers_clip import load_pretrained, model_type
 from zoo.records import ModelRecord
 from zoo.release import State
 
@@ -48,6 +48,11 @@ def start_from_backbone(record: ModelRecord, network: Any, text_config: str) -> 
     if not isinstance(record.backbone, str):
         return record, {}
     folder = backbone_folder(record.backbone)
+    needed, found = network.config_class.model_type, model_type(folder)
+    if found != needed:
+        raise InputError(
+            f"{record.architecture} needs a {needed} backbone in transformers' layout, not {record.backbone}"
+        )
     model = load_pretrained(network, folder)
     sizes = {
         "vision": {size: getattr(model.config.vision_config, size) for size in _VISION_SIZES},

@@ -9,7 +9,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from indexing.errors import InputError
 from zoo.preprocess import Preprocess
+
+_PROBE_TEXTS = ["a cat", "two dogs run on a beach at night"]
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Tokenizer:
     end: int
     pad: int
     length: int
-    causal: bool  # CLIP reads its end token and ignores the padding; SigLIP reads the last of all positions
+    causal: bool  # CLIP, like any tower that masks its padding, can do without it; SigLIP reads its last position
     reads_end: bool = False  # MobileCLIP sees its padding, as SigLIP does, yet reads its end token
 
     @property
@@ -39,6 +42,19 @@ class Tokenizer:
 
     def __call__(self, texts: Sequence[str], trim: bool = True) -> tuple[np.ndarray, np.ndarray]:
         return self.frame([self.split(text) for text in texts], trim)
+
+
+def wrapped_tokenizer(native: Any, clean: Callable[[str], str] = str, **framing: Any) -> Tokenizer:
+    """From one of transformers' tokenizers."""
+    if not (specials := native("").input_ids) or native.pad_token_id is None:
+        raise InputError(f"the tokenizer of {native.name_or_path} has no end or padding token")
+    return Tokenizer(
+        lambda text: native(clean(text), add_special_tokens=False, split_special_tokens=True).input_ids,
+        tuple(specials[:-1]),
+        specials[-1],
+        native.pad_token_id,
+        **framing,
+    )
 
 
 class DualEncoder(nn.Module, ABC):
@@ -83,3 +99,14 @@ class DualEncoder(nn.Module, ABC):
         return {
             key: value for key, value in tensors.items() if key.startswith(self.image_prefixes) == (name == "image")
         }
+
+
+@torch.no_grad()
+def check_text(
+    network: DualEncoder, tokenizer: Tokenizer, library: Callable[[list[str]], torch.Tensor], name: object
+) -> None:
+    """There are many variants, and one that is run wrongly gives plausible vectors and no error."""
+    ids, ends = map(torch.from_numpy, tokenizer(_PROBE_TEXTS))
+    found = network.eval().text_features(network.token_table.weight[ids], ends)
+    if not torch.allclose(found, library(_PROBE_TEXTS), rtol=1e-3, atol=1e-3):
+        raise InputError(f"the text tower of {name} pads or pools in a way that is not supported")

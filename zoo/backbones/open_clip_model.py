@@ -1,6 +1,7 @@
 """CLIP and SigLIP as open_clip implements them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -10,32 +11,46 @@ from PIL import Image
 from torch import nn
 
 from indexing.errors import InputError, first_line
-from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
+from zoo.backbones.dual_encoder import DualEncoder, Tokenizer, check_text, wrapped_tokenizer
+from zoo.backbones.opaque_text import OpaqueText
 from zoo.preprocess import Preprocess
-
-_PROBE_TEXTS = ["a cat", "two dogs run on a beach at night"]
 
 
 def open_clip_tokenizer(name: str | Mapping[str, Any]) -> Tokenizer:
     native, text = _native_tokenizer(name), _text_settings(name)
-    reads_end = text.get("pool_type", "argmax") != "last"
-    framing = {"length": native.context_length, "causal": reads_end and not text.get("no_causal_mask")}
+    plain = _is_plain(text)
+    reads_end = not plain or text.get("pool_type") != "last"
+    blind = (reads_end and not text.get("no_causal_mask")) if plain else "hf_model_name" in text
+    framing = {"length": native.context_length, "causal": blind, "reads_end": reads_end}
     if isinstance(native, open_clip.tokenizer.SimpleTokenizer):
-        return Tokenizer(native.encode, (native.sot_token_id,), native.eot_token_id, 0, **framing, reads_end=reads_end)
-    inner = native.tokenizer
-    *start, end = inner("").input_ids
-    return Tokenizer(
-        lambda words: inner(native.clean_fn(words), add_special_tokens=False, split_special_tokens=True).input_ids,
-        tuple(start),
-        inner.pad_token_id if native.strip_sep_token else end,
-        inner.pad_token_id,
-        **framing,
-        reads_end=reads_end,
-    )
+        return Tokenizer(native.encode, (native.sot_token_id,), native.eot_token_id, 0, **framing)
+    if not isinstance(native, open_clip.tokenizer.HFTokenizer):
+        raise InputError(f"the tokenizer of {name} is neither CLIP's nor one of transformers'")
+    tokenizer = wrapped_tokenizer(native.tokenizer, native.clean_fn, **framing)
+    return replace(tokenizer, end=tokenizer.pad) if native.strip_sep_token else tokenizer
+
+
+def open_clip_network(name: str | Mapping[str, Any], pretrained: str | None = None) -> "OpenClip":
+    """`name` is one that open_clip knows, or the arguments of `open_clip.CLIP` for a network with random weights."""
+    network = (OpenClip if _is_plain(_text_settings(name)) else OpaqueOpenClip)(name, pretrained)
+    if isinstance(name, str):
+        native = _native_tokenizer(name)
+        check_text(network, open_clip_tokenizer(name), lambda texts: network.encode_ids(native(texts)), name)
+    return network
+
+
+def _is_plain(text: Mapping[str, Any]) -> bool:
+    """Whether the text tower is CLIP's or SigLIP's, whose layers we can run ourselves."""
+    others = ("hf_model_name", "embed_cls", "text_arch", "use_pad_mask")
+    return not any(map(text.get, others)) and text.get("pool_type", "argmax") in ("argmax", "last")
+
+
+def _settings(name: str | Mapping[str, Any]) -> Mapping[str, Any]:
+    return (open_clip.get_model_config(name) if isinstance(name, str) else name) or {}
 
 
 def _text_settings(name: str | Mapping[str, Any]) -> Mapping[str, Any]:
-    return ((open_clip.get_model_config(name) if isinstance(name, str) else name) or {}).get("text_cfg", {})
+    return _settings(name).get("text_cfg", {})
 
 
 def _native_tokenizer(name: str | Mapping[str, Any]) -> Any:
@@ -52,8 +67,6 @@ _clip_tokenizer = cache(open_clip.tokenizer.SimpleTokenizer)
 
 
 class OpenClip(DualEncoder):
-    """`name` is one that open_clip knows, or the arguments of `open_clip.CLIP` for a network with random weights."""
-
     image_prefixes = ("visual.",)
 
     def __init__(self, name: str | Mapping[str, Any], pretrained: str | None = None) -> None:
@@ -68,9 +81,7 @@ class OpenClip(DualEncoder):
         except (RuntimeError, OSError, ValueError) as error:
             raise InputError(f"cannot load the backbone {name}: {first_line(error)[:300]}") from error
         self.model = model
-        if not hasattr(self._text, "ln_final") or getattr(self._text, "cls_emb", None) is not None:
-            raise InputError(f"the text tower of {name} is neither CLIP's nor SigLIP's")
-        self.width = self.project_text(torch.zeros(1, self.token_table.embedding_dim)).shape[1]
+        self.width = _settings(name)["embed_dim"]
         quick = any(isinstance(module, open_clip.transformer.QuickGELU) for module in model.modules())
         self.variant = "quick_gelu" if quick else "gelu"
         settings = open_clip.get_model_preprocess_cfg(model)
@@ -83,15 +94,9 @@ class OpenClip(DualEncoder):
             settings.get("resize_mode") == "squash",
             int(Image.Resampling[settings.get("interpolation", "bicubic").upper()]),
         )
-        if isinstance(name, str) and not self._agrees_with_open_clip(name):
-            raise InputError(f"the text tower of {name} pads or pools in a way that is neither CLIP's nor SigLIP's")
 
-    @torch.no_grad()
-    def _agrees_with_open_clip(self, name: str) -> bool:
-        """open_clip has many variants, and one that is run wrongly gives plausible vectors and no error."""
-        ids, ends = map(torch.from_numpy, open_clip_tokenizer(name)(_PROBE_TEXTS))
-        expected = self.eval().model.encode_text(_native_tokenizer(name)(_PROBE_TEXTS))
-        return torch.allclose(self.text_features(self.token_table(ids), ends), expected, rtol=1e-3, atol=1e-3)
+    def encode_ids(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.model.encode_text(ids, normalize=False)
 
     @property
     def _text(self) -> Any:
@@ -103,7 +108,7 @@ class OpenClip(DualEncoder):
         return self._text.token_embedding
 
     def image_features(self, pixels: torch.Tensor) -> torch.Tensor:
-        return self.model.encode_image(pixels)
+        return self.model.encode_image(pixels, normalize=False)
 
     def image_states(self, pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         visual = self.model.visual
@@ -128,3 +133,19 @@ class OpenClip(DualEncoder):
         if projection is None:
             return states
         return projection(states) if isinstance(projection, nn.Linear) else states @ projection
+
+
+class OpaqueOpenClip(OpaqueText, OpenClip):
+    """CoCa, or an image tower paired with RoBERTa, mT5 or another of transformers' text models."""
+
+    def __init__(self, name: str | Mapping[str, Any], pretrained: str | None = None) -> None:
+        OpenClip.__init__(self, name, pretrained)
+        self.accept_embeddings(open_clip_tokenizer(name))
+
+    @property
+    def token_table(self) -> nn.Embedding:
+        text = self._text
+        return text.token_embedding if hasattr(text, "token_embedding") else text.transformer.get_input_embeddings()
+
+    def run_library(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        return self.encode_ids(ids)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from indexing.digests import digest_of
+from indexing.errors import InputError
 from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
 from zoo.backbones.files import backbone_folder, folder_identity
-from zoo.backbones.transformers_clip import TransformersClip, transformers_tokenizer
+from zoo.backbones.transformers_clip import TEXT_LENGTHS, TransformersClip, model_type, transformers_tokenizer
+from zoo.backbones.transformers_other import TransformersOther, other_tokenizer
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,18 @@ def find_source(name: str | Mapping[str, Any]) -> Source:
         return _open_clip(architecture, tag, name)
     folder = backbone_folder(name)
     identity = folder_identity(folder)
-    if (folder / "open_clip_config.json").exists() and not (folder / "preprocessor_config.json").exists():
+    kind = model_type(folder)
+    # Of a repository in both layouts, open_clip's is the one that never needs the repository's own code.
+    if (folder / "open_clip_config.json").exists() and (not kind or any(folder.glob("open_clip_*model.*"))):
         return _open_clip(f"local-dir:{folder}", None, identity)
-    return Source(lambda: TransformersClip(folder), lambda: transformers_tokenizer(folder), identity)
+    if not kind:
+        raise InputError(f"{name} is no backbone: it has neither transformers' config.json nor open_clip_config.json")
+    if kind in TEXT_LENGTHS:
+        return Source(lambda: TransformersClip(folder), lambda: transformers_tokenizer(folder), identity)
+    return Source(lambda: TransformersOther(folder), lambda: other_tokenizer(folder), identity)
 
 
 def _open_clip(name: str | Mapping[str, Any], tag: str | None, identity: str) -> Source:
-    from zoo.backbones.open_clip_model import OpenClip, open_clip_tokenizer
+    from zoo.backbones.open_clip_model import open_clip_network, open_clip_tokenizer
 
-    return Source(lambda: OpenClip(name, tag), lambda: open_clip_tokenizer(name), identity)
+    return Source(lambda: open_clip_network(name, tag), lambda: open_clip_tokenizer(name), identity)

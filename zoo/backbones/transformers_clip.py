@@ -9,24 +9,24 @@ from torch import nn
 
 from indexing.errors import InputError, first_line
 from indexing.tables import read_json
-from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
+from zoo.backbones.dual_encoder import DualEncoder, Tokenizer, wrapped_tokenizer
 from zoo.preprocess import Preprocess
 
-_DEFAULT_LENGTHS = {"clip": 77, "siglip": 64}
+TEXT_LENGTHS = {"clip": 77, "siglip": 64}  # by model type, where a config states none
 
 
-def _config(folder: Path) -> dict:
-    config = read_json(folder / "config.json")
-    if config.get("model_type", "").lower() not in _DEFAULT_LENGTHS:
-        raise InputError(f"{folder} holds a {config.get('model_type')!r} model; a backbone must be a CLIP or a SigLIP")
-    return config | {"model_type": config["model_type"].lower()}
+def model_type(folder: Path) -> str:
+    """Empty for a folder that is not in transformers' layout."""
+    config = read_json(folder / "config.json") if (folder / "config.json").exists() else None
+    return str(config.get("model_type", "")).lower() if isinstance(config, dict) else ""
 
 
 def transformers_tokenizer(folder: Path) -> Tokenizer:
-    """Read with `tokenizers` alone, which spares the seconds that importing transformers takes."""
-    config = _config(folder)
+    """Read with `tokenizers` alone where it can be, which spares the seconds that importing transformers takes."""
+    kind, text_config = model_type(folder), read_json(folder / "config.json").get("text_config") or {}
+    length, causal = text_config.get("max_position_embeddings", TEXT_LENGTHS[kind]), kind == "clip"
     if not (folder / "tokenizer.json").exists():
-        raise InputError(f"{folder} has no tokenizer.json")
+        return wrapped_tokenizer(load_part("AutoTokenizer", folder), str.lower, length=length, causal=causal)
     native = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     native.no_padding()
     native.no_truncation()
@@ -38,9 +38,19 @@ def transformers_tokenizer(folder: Path) -> Tokenizer:
         tuple(start),
         end,
         pad,
-        config.get("text_config", {}).get("max_position_embeddings", _DEFAULT_LENGTHS[config["model_type"]]),
-        causal=config["model_type"] == "clip",
+        length,
+        causal,
     )
+
+
+def load_part(kind: str, folder: Path) -> Any:
+    """A config, tokenizer or image processor, by the name of its auto class."""
+    import transformers
+
+    try:
+        return getattr(transformers, kind).from_pretrained(folder, trust_remote_code=False)
+    except (OSError, ValueError, ImportError) as error:
+        raise InputError(f"cannot load the backbone {folder}: {first_line(error)}") from error
 
 
 def load_pretrained(network: Any, folder: Path) -> Any:
@@ -64,7 +74,7 @@ class TransformersClip(DualEncoder):
         import transformers
 
         super().__init__()
-        self.causal = _config(folder)["model_type"] == "clip"
+        self.causal = model_type(folder) == "clip"
         self.model = model = load_pretrained(
             transformers.CLIPModel if self.causal else transformers.SiglipModel, folder
         )

@@ -20,6 +20,7 @@ _BASE = ModelRecord(
     summary="Zero-shot image plus text on a CLIP ViT-B/16 trained on MegaPairs. Untried with the real weights.",
     backbone="BAAI/BGE-VL-base",
     shelf="authors",
+    parameters=150_000_000,
     licence="MIT",
     training_data="MegaPairs",
     papers=(MEGAPAIRS,),

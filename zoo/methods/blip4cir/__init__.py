@@ -18,6 +18,7 @@ _RECORDS = released_pairs(
     "blip4cir",
     "BLIP's text encoder attending to the reference",
     BLIP4CIR,
+    224_000_000,
     ("*blip4cir/{}_stage1.pt", "*{}_blip/best.pt"),
     {
         "fashioniq": (

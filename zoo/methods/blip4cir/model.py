@@ -34,6 +34,9 @@ class Blip4Cir(TokenModel):
     def image_weights(self) -> list[torch.Tensor]:
         return [*self.vision_model.parameters(), *self.vision_proj.parameters()]
 
+    def text_weights(self) -> list[torch.Tensor]:
+        return list(self.text_encoder.parameters())
+
     def image_tokens(self, pixels: torch.Tensor) -> torch.Tensor:
         return self.vision_model(pixels).last_hidden_state
 

@@ -20,6 +20,7 @@ _SUMS = released_pairs(
     "clip4cir",
     "Image plus text on a fine-tuned CLIP RN50x4",
     CLIP4CIR,
+    178_000_000,
     ("*clip4cir/{}_stage1.pt", "*{}_clip/best.pt"),
     {
         "fashioniq": (
@@ -37,6 +38,7 @@ _COMBINERS = released_pairs(
     "combiner",
     "A Combiner on a fine-tuned CLIP RN50x4",
     CLIP4CIR,
+    237_000_000,
     ("*combiner/{}_stage1", "*{}_combiner"),
     {
         "fashioniq": (

@@ -19,6 +19,7 @@ _RECORDS = released_pairs(
     "sprc",
     "Sentence-level prompts on BLIP-2 ViT-g (a billion parameters)",
     SPRC,
+    1_200_000_000,
     ("*blip24cir/{}_stage1.pt", "*{}_blip2/best.pt"),
     {
         "fashioniq": (

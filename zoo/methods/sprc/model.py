@@ -98,6 +98,10 @@ class Sprc(TokenModel):
     def image_weights(self) -> list[torch.Tensor]:
         return list(self.vision_model.parameters())
 
+    def text_weights(self) -> list[torch.Tensor]:
+        reader = self.query_reader or self.reader
+        return [*reader.embeddings.parameters(), *reader.qformer.parameters()]
+
     def pool_weights(self) -> list[torch.Tensor]:
         return [self.query_tokens, *self.reader.parameters(), *self.vision_projection.parameters()]
 

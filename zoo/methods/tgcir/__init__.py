@@ -19,6 +19,7 @@ _RECORDS = released_pairs(
     "tgcir",
     "Gated attribute tokens on a fine-tuned CLIP ViT-B/16",
     TGCIR,
+    151_000_000,
     ("*tgcir/{}_stage1.pt", "*{}_tg*/best.pt"),
     {
         "fashioniq": (

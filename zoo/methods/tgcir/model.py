@@ -55,6 +55,9 @@ class TgCir(TokenModel):
         tower = self.backbone.network.tower("image").values()
         return [*tower, *self.image_fc.parameters(), *self.attributes.parameters()]
 
+    def text_weights(self) -> list[torch.Tensor]:
+        return list(self.backbone.network.tower("text").values())
+
     def image_tokens(self, pixels: torch.Tensor) -> torch.Tensor:
         features, states = self.backbone.network.image_states(pixels)
         return self.attributes(features, self.image_fc(states))
