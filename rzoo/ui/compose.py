@@ -118,7 +118,10 @@ class ComposeTab:
         self.pair.input(self.change_pair, inputs | {self.pair}, outputs, **_EVENT)
         self.timer.tick(self.follow_indexing, inputs, outputs, **_EVENT | {"trigger_mode": "once"})
         tab.select(
-            lambda: [gr.update(choices=self._model_choices()) for _ in self.pickers], None, self.pickers, **_EVENT
+            lambda: {box: gr.update(choices=self._model_choices()) for box in self.pickers},
+            None,
+            self.pickers,
+            **_EVENT,
         )
 
     def warm_up(self) -> None:
