@@ -12,8 +12,8 @@ from gradio.context import Context
 from indexing.errors import InputError
 from rzoo.ui.cards import status_html
 from rzoo.ui.compare_api import add_compare_endpoints
-from rzoo.ui.compare_cases import MAX_PICTURES_A_CASE, page_html, page_of, pins_html
-from rzoo.ui.compare_controls import Controls, Values
+from rzoo.ui.compare_cases import MAX_PICTURES_A_CASE, NEXT_ACTION, page_html, page_of, pins_html
+from rzoo.ui.compare_controls import MENUS, TYPED, Controls, Values
 from rzoo.ui.compare_desk import Desk, Job
 from rzoo.ui.compare_export import UNPINNED_CASES, exported_files
 from rzoo.ui.compare_notices import collected_notices
@@ -74,9 +74,14 @@ class CompareTab:
         ui.benchmark.input(self._handler(self.choose_benchmark), inputs, ui.shown, **_EVENT)
         ui.models.input(self._handler(self.choose_models), inputs, ui.shown, **_EVENT)
         ui.upload.upload(self._handler(self.add_upload), inputs | {ui.upload}, ui.shown, **_EVENT)
-        gr.on([control.input for control in filters.values()], self._handler(self.filter), inputs, ui.shown, **_EVENT)
+        # A box's `input` event follows key presses alone: it misses deleting and pasting.
+        gr.on([filters[name].change for name in TYPED], self.type_filter, inputs, ui.shown, **_EVENT)
+        gr.on([filters[name].input for name in MENUS], self.choose_filter, inputs, ui.shown, **_EVENT)
         ui.plot.click(self._handler(self.pick_point), inputs, ui.shown, **_EVENT)
-        gr.on([ui.cases.click, ui.pins.click], self.act, inputs, ui.shown, **_EVENT | {"trigger_mode": "multiple"})
+        acted = gr.on(
+            [ui.cases.click, ui.pins.click], self.act, inputs, ui.shown, **_EVENT | {"trigger_mode": "multiple"}
+        )
+        acted.then(None, js=NEXT_ACTION)
         exporting = _EVENT | {"show_progress": "minimal", "concurrency_id": "compare-export", "concurrency_limit": 1}
         ui.export.click(self.export, {ui.view, ui.results, ui.reported}, [ui.figure, ui.files, ui.status], **exporting)
 
@@ -116,9 +121,11 @@ class CompareTab:
         models = (*view.models[: MAX_MODELS - 1], key)
         return replace(view, models=models, uploads=(*view.uploads, key)).selecting(baseline="", method="")
 
-    def filter(self, view: View, values: Values, _: Any) -> View:
-        chosen: dict[str, Any] = {name: str(values[control] or "") for name, control in self.ui.filters.items()}
-        return view.selecting(**chosen | {"k": whole_number(chosen["k"] or Selection.k)})
+    def type_filter(self, values: Values) -> Values:
+        return self._show(values[self.ui.view], lambda view: self.ui.filtered(view, values), typed=True)
+
+    def choose_filter(self, values: Values) -> Values:
+        return self._show(values[self.ui.view], lambda view: self.ui.filtered(view, values, TYPED + MENUS))
 
     def pick_point(self, view: View, _: Values, event: Any) -> View:
         query = nearest_query(self._comparison(view), view.selection, float(event.x), float(event.y))
@@ -128,6 +135,7 @@ class CompareTab:
         action, value = event.action, str(event.value)
 
         def change(view: View) -> View:
+            view = self.ui.filtered(view, values)  # the answer to the last keystroke may still be on its way
             if action == "pin":
                 others = tuple(pin for pin in view.pins if pin != value)
                 return replace(view, pins=others if value in view.pins else (*others, value))
@@ -139,7 +147,7 @@ class CompareTab:
 
     def _handler(self, change: _Change) -> Callable[..., Values]:
         def handle(values: Values, event: gr.EventData) -> Values:
-            return self._show(values[self.ui.view], lambda view: change(view, values, event), change == self.filter)
+            return self._show(values[self.ui.view], lambda view: change(view, values, event))
 
         return handle
 
@@ -161,7 +169,8 @@ class CompareTab:
             view = change(before := View.from_query(str(last or "")))
             if reopened := (before.benchmark, before.models) != (view.benchmark, view.models):
                 view = replace(view, drawn=False)
-                updates |= {ui.view: view.as_query(), ui.scores: "", ui.plot: "", ui.cases: ""}
+                updates |= {ui.view: view.as_query(), ui.scores: "", ui.plot: "", ui.cases: "", ui.pins: ""}
+                updates |= {exported: gr.update(value=None, visible=False) for exported in (ui.figure, ui.files)}
             if reopened or pickers:
                 updates |= ui.choose(view, self.desk.choices(view.benchmark, [*view.uploads, *view.models]))
             job = self.desk.job(view.benchmark, view.models)

@@ -11,13 +11,16 @@ from zoo.evaluation.comparison import MAX_MODELS, Answer, Case, Comparison
 CASES_A_PAGE, RESULTS = 5, 8
 _OUTCOMES = {"all": "All", "fixed": "Fixed", "broke": "Broke", "both": "Both find", "neither": "Neither finds"}
 # Buttons report their data-action and data-value. Enter in a query's text asks the models again.
-ACTIONS = """element.addEventListener('click', (event) => {
+# Each action waits for the answer to the one before, whose view it builds on: no quick click is lost.
+ACTIONS = """const waiting = window.compareActions ??= [];
+const send = (action) => waiting.push(() => trigger('click', action)) === 1 && waiting[0]();
+element.addEventListener('click', (event) => {
     const target = event.target.closest('[data-action]');
     if (!target) return;
     const {action, value} = target.dataset;
     if (action !== 'link') {
         if (target.closest('footer')) element.scrollIntoView();
-        return trigger('click', {action, value});
+        return send({action, value});
     }
     event.preventDefault();
     history.replaceState(null, '', target.href);
@@ -29,8 +32,9 @@ element.addEventListener('keydown', (event) => {
     if (event.key !== 'Enter' || event.isComposing || value === undefined) return;
     event.preventDefault();
     event.target.closest('.case').querySelector('.answers').animate({opacity: [0.3, 1]}, 900);
-    trigger('click', {action: 'edit', value, text: event.target.value});
+    send({action: 'edit', value, text: event.target.value});
 });"""
+NEXT_ACTION = "() => { compareActions.shift(); compareActions[0]?.(); }"
 # A page is sent at once, and then asks for the thumbnails that it lacks, a case at a time.
 FILL_IN = """watch('value', async () => {
     for (const box of element.querySelectorAll('textarea')) box.value = box.defaultValue;
@@ -109,7 +113,7 @@ def _case_html(case: Case, page: Page, offered: OfferedBenchmark) -> str:
         for role, item in roles
         if item
     )
-    editing = 'title="Edit, then press Enter to ask the live models again"' if page.has_live_model else "readonly"
+    editing = "" if page.has_live_model else "readonly"
     text = f'<textarea data-query="{escape(query.id)}" aria-label="Query text" {editing}>{escape(case.text)}</textarea>'
     if case.edited:
         action = _button("Restore the text", "page", page.view.page)
@@ -117,6 +121,7 @@ def _case_html(case: Case, page: Page, offered: OfferedBenchmark) -> str:
         action = _button("Pinned" if pinned else "Pin", "pin", query.id, "pin", pinned)
     answers = "".join(_answer_html(answer, case, offered) for answer in case.answers)
     about = escape(" · ".join([query.id, *query.tags[:3]]))
+    text += "<small class='how'>Edit, then Enter asks the models again</small>" * page.has_live_model
     return (
         f'<section class="case" data-id="{escape(query.id)}"><div class="query"><div class="pair">{pictures}</div>'
         f"{text}<p>{action}<small>{about}</small></p></div>"

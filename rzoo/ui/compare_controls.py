@@ -8,15 +8,15 @@ import gradio as gr
 
 from rzoo.ui import compare_cases, compare_scores
 from rzoo.ui.compare_export import MAX_RESULTS
-from rzoo.ui.compare_view import View
+from rzoo.ui.compare_view import View, whole_number
 from zoo.evaluation.comparison import MAX_MODELS, Comparison
+from zoo.evaluation.selection import Selection
 
 Values = dict[Any, Any]  # by component
+TYPED = ("baseline_rank", "method_rank", "k", "text")
+MENUS = ("baseline", "method", "category", "order")
 _ORDERS = [("Largest change", "change"), ("Benchmark's", "benchmark")]
-_FILES = (
-    "Your own model: a TREC run, a CIRR or CIRCO submission, or an .npz of features. "
-    "Edit a query's text and press Enter to ask the live models again."
-)
+_FILES = "Add your rankings as a TREC run, a CIRR or CIRCO submission, or an .npz of features."
 
 
 class Controls:
@@ -62,6 +62,8 @@ class Controls:
                 "category": menu("Category", [], 130),
                 "order": menu("Order", _ORDERS, 170),
             }
+        for name, control in self.filters.items():
+            control.elem_id = f"compare-{name}"
 
     def _lay_out_export(self) -> None:
         gr.HTML("<h3>For the paper</h3>", elem_id="compare-paper")
@@ -78,8 +80,17 @@ class Controls:
     @property
     def shown(self) -> list[Any]:
         """All that a change of view may redraw."""
-        panels = [self.status, self.scores, self.plot, self.cases, self.pins, self.credit]
+        panels = [self.status, self.scores, self.plot, self.cases, self.pins, self.figure, self.files, self.credit]
         return [self.view, self.timer, self.benchmark, self.models, *panels, *self.filters.values()]
+
+    def filtered(self, view: View, values: Values, names: tuple[str, ...] = TYPED) -> View:
+        """The view under what these filters now hold. It stays on its page if they hold nothing new."""
+        if not view.drawn:  # they do not mirror it yet
+            return view
+        chosen: dict[str, Any] = {name: str(values[self.filters[name]] or "") for name in names}
+        chosen |= {name: chosen[name].rstrip("<>=- ") for name in ("baseline_rank", "method_rank")}  # half typed
+        changed = view.selecting(**chosen | {"k": whole_number(chosen["k"] or Selection.k)})
+        return view if changed.selection == view.selection else changed
 
     def choose(self, view: View, choices: list[tuple[str, str]]) -> Values:
         """The pickers of the benchmark and the models."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from indexing.errors import InputError
-from indexing.progress import listener
+from indexing.progress import LOGGER, listener
 from rzoo.ui.compare_notices import collected_notices
 from rzoo.ui.compare_offer import OfferedBenchmark
 from rzoo.ui.offer import Offer
@@ -117,8 +117,11 @@ class Desk:
         listener.set(lambda *progress: setattr(job, "progress", progress))
         try:
             job.future.set_result(self._compare(job, benchmark, entrants))
-        except Exception as error:  # raised again for whoever waits
+        except InputError as error:  # raised again for whoever waits
             job.future.set_exception(error)
+        except Exception as error:  # such as a GPU out of memory: the page must stop waiting
+            LOGGER.exception("Ranking %s failed", benchmark)
+            job.future.set_exception(InputError(f"{job.progress[0]} failed: {type(error).__name__}."))
 
     def _compare(self, job: Job, benchmark: str, entrants: dict[str, Entrant]) -> Comparison:
         named, rankings = dict[str, Entrant](), []

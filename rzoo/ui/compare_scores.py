@@ -23,6 +23,7 @@ def scores_html(comparison: Comparison, selection: Selection) -> str:
     baseline, _ = comparison.pair(selection)
     intervals, blocks = comparison.intervals(baseline), score_blocks(comparison.results, comparison.dataset)
     tables = "".join(_block_html(block, intervals, comparison, baseline) for block in blocks)
+    tables += _tags_html(comparison, selection.k)
     notes = dict.fromkeys(result.note for result in comparison.results.values() if result.note)
     tables += "".join(f"<p class='hint'>* {escape(note)}</p>" for note in notes)
     apart = " Scores under different protocols are not set against each other." * (len(blocks) > 1)
@@ -37,9 +38,7 @@ def _block_html(block: Block, intervals: dict[str, dict[str, Interval]], compari
     parts = [column for column in block.columns if column.group]
     rows, part_rows = "", ""
     for row in block.rows:
-        name = (
-            f"<th>{escape(row.model)}{'*' * bool(row.note)}{'<small>baseline</small>' * (row.model == baseline)}</th>"
-        )
+        name = f"<th>{_name(row.model)}{'*' * bool(row.note)}{'<small>baseline</small>' * (row.model == baseline)}</th>"
         cells = (_cell(intervals[row.model].get(column.key), block.is_best(row, column)) for column in overall)
         rows += f'<tr data-model="{escape(row.model)}">{name}{"".join(cells)}</tr>'
         cells = (f"<td>{_number(row.metrics.get(column.key), block.is_best(row, column))}</td>" for column in parts)
@@ -55,6 +54,25 @@ def _block_html(block: Block, intervals: dict[str, dict[str, Interval]], compari
     )
 
 
+def _tags_html(comparison: Comparison, k: int) -> str:
+    """Where a method helps: by CIRCO's aspects, or any kinds of change that the data set names."""
+    tags, rows = comparison.found_by_tag(k), ""
+    rivals = all(comparison.same_protocol(comparison.names[0], name) for name in comparison.names)
+    for tag, shares in tags.items():
+        best = max(shares.values(), default=None) if rivals else None
+        cells = "".join(f"<td>{_number(shares.get(name), shares.get(name) == best)}</td>" for name in comparison.names)
+        count = (comparison.labels[tag] & comparison.shared).sum()
+        rows += f"<tr><th>{escape(tag)}</th><td>{count:,}</td>{cells}</tr>"
+    header = "".join(f"<th>{_name(name)}</th>" for name in comparison.names)
+    table = f"<table><tr><th></th><th>queries</th>{header}</tr>{rows}</table>"
+    return f"<details><summary>Found in the top {k}, by kind of query</summary>{table}</details>" if tags else ""
+
+
+def _name(model: str) -> str:
+    """On a phone it breaks at its dots."""
+    return escape(model).replace(".", "<wbr>.")
+
+
 def _number(value: float | None, best: bool) -> str:
     return "–" if value is None else f"<span class='value{' best' * best}'>{value:.2f}</span>"
 
@@ -63,10 +81,11 @@ def _cell(interval: Interval | None, best: bool) -> str:
     if interval is None:
         return "<td title='The lists are too short for this metric'>–</td>"
     score, gain = interval.score, interval.gain
-    cell = f"{_number(score.value, best)} <small>{score.low:.1f}–{score.high:.1f}</small>"
+    cell = f"{_number(score.value, best)} <small>[{score.low:.1f}, {score.high:.1f}]</small>"
     if gain:
         kind = "fixed" if gain.low > 0 else "broke" if gain.high < 0 else ""
-        cell += f"<div class='gain {kind}'>{gain.value:+.2f} <small>{gain.low:+.1f} to {gain.high:+.1f}</small></div>"
+        signed = f"{gain.value:+.2f} <small>[{gain.low:+.1f}, {gain.high:+.1f}]</small>".replace("-", "−")
+        cell += f"<div class='gain {kind}'>{signed}</div>"
     return f"<td>{cell}</td>"
 
 
@@ -86,7 +105,7 @@ def plot_html(comparison: Comparison, selection: Selection) -> str:
         <text class="fixed" x="986" y="975" text-anchor="end">fixed {len(plot.groups["fixed"]):,}</text>
         <g text-anchor="middle" transform="translate(0 {_SIDE})">{_axis(plot.x, 55, 125)}</g>
         <g text-anchor="middle" transform="translate(0 {_SIDE}) rotate(-90)">{_axis(plot.y, -25, -100)}</g>
-    </svg><p class="hint">A dot is a query; below the diagonal, the method ranks its target higher. Click one.</p>"""
+    </svg><p class="hint">Click a dot to see its query.</p>"""
 
 
 def _dots(plot: RankPlot, rows: np.ndarray) -> str:

@@ -46,7 +46,8 @@ class View:
     def as_query(self) -> str:
         defaults = asdict(Selection())
         changed = {name: value for name, value in asdict(self.selection).items() if value != defaults[name]}
-        places = {"page": self.page if self.page > 1 else (), "pin": self.pins, "upload": self.uploads}
+        # Gradio takes `page` in an address for itself.
+        places = {"p": self.page if self.page > 1 else (), "pin": self.pins, "upload": self.uploads}
         places |= {"drawn": 1} if self.drawn else {}
         return urlencode({"tab": "compare", "benchmark": self.benchmark, "model": self.models} | changed | places, True)
 
@@ -62,7 +63,7 @@ class View:
         conditions = {option.name: last[option.name] for option in fields(Selection) if option.name in last}
         selection = Selection(**conditions | {"k": whole_number(last.get("k", Selection.k))})
         models, pins, uploads = (tuple(dict.fromkeys(given.get(name, ()))) for name in ("model", "pin", "upload"))
-        page = whole_number(last.get("page", 1))
+        page = whole_number(last.get("p", 1))
         return View(last.get("benchmark", ""), models, selection, page, pins, uploads, "drawn" in last)
 
 

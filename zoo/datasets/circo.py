@@ -36,5 +36,5 @@ def _triplet(_: int, record: dict[str, Any]) -> Triplet:
         str(record["reference_img_id"]),
         texts(record["relative_caption"]),
         tuple(dict.fromkeys(map(str, targets))),
-        tags=tuple(record.get("semantic_aspects", ())),
+        tags=tuple(map(str, record.get("semantic_aspects", ()))),
     )

@@ -34,11 +34,11 @@ def read(root: Path, split: str) -> Dataset:
 
 
 def _triplet(_: int, record: dict[str, Any]) -> Triplet:
-    reference = record["reference"]
+    reference = str(record["reference"])
     return Triplet(
         str(record["pairid"]),
         reference,
         texts(record["caption"]),
-        (record["target_hard"],) if "target_hard" in record else (),
-        subset=tuple(member for member in record["img_set"]["members"] if member != reference),
+        (str(record["target_hard"]),) if "target_hard" in record else (),
+        subset=tuple(member for member in map(str, record["img_set"]["members"]) if member != reference),
     )

@@ -24,4 +24,5 @@ def read(root: Path, split: str) -> Dataset:
 
 
 def _triplet(row: int, record: dict[str, Any]) -> Triplet:
-    return Triplet(str(row), record["ReferenceImageName"], texts(record["RelativeCaption"]), (record["ImageName"],))
+    reference, target = str(record["ReferenceImageName"]), str(record["ImageName"])
+    return Triplet(str(row), reference, texts(record["RelativeCaption"]), (target,))

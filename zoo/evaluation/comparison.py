@@ -76,7 +76,9 @@ class Comparison:
         if not self.shared.any():
             raise InputError("the models have no query in common")
         if len(protocols := {result.protocol for result in self.results.values()}) > 1:
-            notice(f"These scores have {len(protocols)} different protocols, and are not set against each other.")
+            references = {found.protocol.reference for found in self.rankings.values()}
+            hint = " Some lack the reference: --reference removed takes it out of all." * (len(references) > 1)
+            notice(f"These scores have {len(protocols)} different protocols, and are not set against each other.{hint}")
         self._categories = np.array([triplet.category for triplet in self.dataset.triplets])
         self._samples: dict[str, dict[str, tuple[float, np.ndarray]]] = {}
 
@@ -123,6 +125,17 @@ class Comparison:
         triplets, galleries = self.dataset.triplets, self.dataset.galleries
         names = [*(galleries if len(galleries) > 1 else ()), *sorted({tag for t in triplets for tag in t.tags})]
         return {name: np.array([name == t.category or name in t.tags for t in triplets]) for name in names}
+
+    def found_by_tag(self, k: int) -> dict[str, dict[str, float]]:
+        """For each tag, the per cent of its targets in each model's top k. A model with shorter lists is left out."""
+        deep = {name: found for name, found in self.rankings.items() if found.known[self.shared].min() >= k}
+        hits = {name: surely_within(found, 1, k) for name, found in deep.items()}
+        tags = {tag: mask & self.shared for tag, mask in self.labels.items() if tag not in self.dataset.galleries}
+        return {
+            tag: {name: 100 * float(hits[name][mask].mean()) for name in hits}
+            for tag, mask in tags.items()
+            if mask.any()
+        }
 
     @cached_property
     def _texts(self) -> list[str]:

@@ -51,7 +51,7 @@ def _json_run(path: Path, text: str, categories: Collection[str]) -> Run:
         return found
 
     try:
-        stored = json.loads(text, object_pairs_hook=without_repeats)
+        stored = json.loads(text, object_pairs_hook=without_repeats, parse_int=str)
     except json.JSONDecodeError:
         stored = read_json(path)  # which names the line
     except RecursionError:
@@ -61,14 +61,14 @@ def _json_run(path: Path, text: str, categories: Collection[str]) -> Run:
     metric, version = stored.pop("metric", "recall"), stored.pop("version", "rc2")
     if metric not in ("recall", "recall_subset") or version != "rc2":
         raise InputError(f'{path.name}: expected "version": "rc2" and "metric": "recall" or "recall_subset"')
-    queries, sizes, entries, names = [], [], [], dict[str | int, int]()
+    queries, sizes, entries, names = [], [], [], dict[str, int]()
     for query, items in _json_lists(stored, categories):
-        if not isinstance(items, list) or not {str, int}.issuperset(map(type, items)):
+        if not isinstance(items, list) or not {str}.issuperset(map(type, items)):
             raise InputError(f"{path.name}, query {query[:80]}: expected a list of image ids, best first")
         queries.append(query)
         sizes.append(len(items))
         entries += [names.setdefault(item, len(names)) for item in items]
-    listed = np.array(sizes, np.intp), list(map(str, names)), np.array(entries, np.intp)
+    listed = np.array(sizes, np.intp), list(names), np.array(entries, np.intp)
     return Run(path.name, queries, *listed, of_subsets=metric == "recall_subset")
 
 
