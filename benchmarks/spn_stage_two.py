@@ -1,6 +1,6 @@
 """Time SPN's stage 2, bank included, against the procedure of the authors' code, on the same model and triplets.
 
-The network has CLIP4CIR's shape and random weights, the pictures are stand-ins, and the texts are FashionIQ's.
+The model is CLIP4CIR with random weights, the pictures are stand-ins, and the texts are FashionIQ's.
 Both sides load the start, build their banks from nothing, take the same batches and write a checkpoint.
 """
 
@@ -82,9 +82,9 @@ def original(start: Path, config: dict, settings: StageTwo) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fashioniq", type=Path, help="FashionIQ's annotations; its pictures are not needed.")
-    parser.add_argument("--clip", default="RN50x4-quickgelu", help="An architecture of open_clip.")
-    parser.add_argument("--triplets", type=int, default=128)
-    parser.add_argument("--batch-size", type=int, default=64)
+    parser.add_argument("--clip", default="RN50-quickgelu", help="An architecture of open_clip.")
+    parser.add_argument("--triplets", type=int, default=160)
+    parser.add_argument("--batch-size", type=int, default=32)
     given = parser.parse_args()
     with scratch_folder() as folder:
         write_data(folder / "data", given.fashioniq, given.triplets)

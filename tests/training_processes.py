@@ -6,7 +6,7 @@ import signal
 import sys
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["accelerate", "open_clip"])
+_context.set_forkserver_preload(["accelerate", "open_clip", "transformers.models.blip_2.modeling_blip_2"])
 
 
 def start_rzoo(commands, threads, kill_at=None, **variables):

@@ -6,6 +6,9 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 
+from rzoo.ui.compose_search import ComposeSearch
+from rzoo.ui.offer import Offer
+from rzoo.ui.settings import DemoSettings
 from training.recipe import configure
 from training.spn.data import training_data
 from training.spn.recipes import RECIPES
@@ -25,6 +28,18 @@ QUERY_SIDES = {
     "blip4cir": ("text_encoder.", "text_proj."),
     "sprc": ("query_reader.",),
 }
+
+
+@pytest.fixture
+def in_demo(pictures, monkeypatch):
+    """The rankings that the Compose tab shows for checkpoints given to `rzoo demo`."""
+    monkeypatch.setattr("rzoo.ui.live_gallery._PATIENCE_SECONDS", 600)
+
+    def rankings(*runs):
+        offer = Offer(DemoSettings(galleries=(str(pictures),), models=tuple(map(str, runs))))
+        return ComposeSearch(offer).answer(pictures.name, pictures / "0.png", "is red", offer.added, 5).rankings
+
+    return rankings
 
 
 def changed_keys(before, after):
@@ -56,7 +71,7 @@ def test_recipes_carry_the_papers_settings(name, expected):
 
 
 @pytest.mark.parametrize("recipe", FIRST_STAGES)
-def test_both_stages_run_and_share_an_index(recipe, trained, backbones, roots, rzoo_cli):
+def test_both_stages_run_and_share_an_index(recipe, trained, backbones, roots, rzoo_cli, in_demo):
     family, dataset = recipe.split(".")
     towers = ("--tuned", "image,text") if family == "combiner" else ()  # so that its checkpoint shows them
     first = trained(recipe, "first", "--backbone", backbones[family], *towers)
@@ -78,6 +93,9 @@ def test_both_stages_run_and_share_an_index(recipe, trained, backbones, roots, r
     assert json.loads(outcome.out)[str(second)]["Rmean"] == pytest.approx(
         after.record.measured[0].metrics["Rmean"], abs=0.01
     )
+    if dataset == "fashioniq":
+        without, with_spn = in_demo(first, second)
+        assert len(without) == len(with_spn) == 5 and without != with_spn
 
 
 @pytest.mark.parametrize("family", ["clip4cir", "tgcir", "blip4cir", "sprc"])
@@ -165,7 +183,7 @@ def test_copies_share_a_row_and_missing_images_are_counted(roots, tmp_path, capl
         (("spn", "--epochs", "0"), "epochs cannot be"),
         (("spn", "--tau", "0"), "tau cannot be"),
         (("clip4cir.fashioniq", "--negative-type", "16"), "negative_type cannot be"),
-        (("sprc.fashioniq", "--model", "START"), "cannot start a sprc"),
+        (("sprc.fashioniq", "--model", "START"), "needs a blip-2 backbone"),
         (("sprc.fashioniq", "--backbone", "CLIP"), "needs a blip-2 backbone"),
     ],
 )

@@ -45,13 +45,12 @@ def masked_ids(tokenizer: Tokenizer, texts: Sequence[str], device: str) -> tuple
 
 def start_from_backbone(record: ModelRecord, network: Any, text_config: str) -> tuple[ModelRecord, State]:
     """A record that names a transformers model becomes one that holds its sizes, so its checkpoints stand alone."""
-    if not isinstance(record.backbone, str):
+    if record.backbone is None:
         return record, {}
-    folder = backbone_folder(record.backbone)
-    needed, found = network.config_class.model_type, model_type(folder)
-    if found != needed:
+    needed, name = network.config_class.model_type, record.backbone if isinstance(record.backbone, str) else ""
+    if not name or model_type(folder := backbone_folder(name)) != needed:
         raise InputError(
-            f"{record.architecture} needs a {needed} backbone in transformers' layout, not {record.backbone}"
+            f"{record.architecture} needs a {needed} backbone in transformers' layout, not {name or 'a CLIP'}"
         )
     model = load_pretrained(network, folder)
     sizes = {

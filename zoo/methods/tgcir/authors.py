@@ -13,7 +13,7 @@ _LEARNERS = {"attributes": "backbone.tokenlearn.tokenizers.", "text_attributes":
 _RENAMES = {
     r"^backbone\.(clip|tokenlearn|tokenlearn_text)\.": None,  # taken separately
     r"^backbone\.image_backbone\.": None,  # a second name for CLIP's image tower
-    r"^(local_weight|t_remain_map|[st]_replace_map)": None,  # the teacher's and the losses'
+    r"^(local_weight|loss_T|t_remain_map|[st]_replace_map)": None,  # the teacher's and the losses'
     r"^backbone\.fc\.": "image_fc.",
     r"^backbone\.text_fc\.": "text_fc.",
     r"^backbone\.masks\.weight": "attributes.masks",
