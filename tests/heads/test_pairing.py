@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from training.triplets.edits import Change, edit_pairs
-from training.triplets.generation import Caption
 from training.triplets.pairs import random_pairs, window_pairs
 from training.triplets.rewrite import sentence_of
 from training.triplets.templates import fill_templates
-from training.triplets.vocabulary import with_named_traits
+from training.triplets.vocabulary import named_traits
 
 
 @pytest.mark.parametrize(("window", "ranks"), [((10, 20), range(10, 20)), ((0.4, 0.5), range(120, 150))])
@@ -43,7 +42,7 @@ def test_a_text_past_77_tokens_gives_way_to_the_target_s_caption():
 
 
 def test_traits_are_read_from_a_title():
-    traits = with_named_traits(Caption("Navy Blue Striped T-Shirts")).traits
+    traits = named_traits("Navy Blue Striped T-Shirts")
     assert traits == {"colour": "navy blue", "pattern": "striped", "kind": "a t-shirt"}
 
 

@@ -16,7 +16,7 @@ from training.triplets.options import TripletOptions
 from training.triplets.pairs import random_pairs, window_pairs
 from training.triplets.rewrite import rewrite_texts
 from training.triplets.templates import fill_templates
-from training.triplets.vocabulary import with_named_traits
+from training.triplets.vocabulary import named_traits
 from zoo.language_model import LanguageModel, open_language_model
 from zoo.retriever import load_image_model
 
@@ -45,8 +45,8 @@ def generate(pool: Pool, options: TripletOptions) -> Generation:
 
 
 def _edits(pool: Pool, captions: Mapping[int, Caption], starts: np.ndarray, options: TripletOptions) -> list[Generated]:
-    rows, traits = list(captions), [with_named_traits(caption).traits for caption in captions.values()]
-    pairs = edit_pairs(_vectors(pool, options)[rows], traits, starts, options.per_reference)
+    rows, traits = list(captions), [caption.traits or named_traits(caption.text) for caption in captions.values()]
+    pairs = edit_pairs(pool_vectors(pool, options)[rows], traits, starts, options.per_reference)
     if not (triplets := [Generated(rows[r], rows[t], edit_wordings(change)) for r, t, change in pairs]):
         raise InputError(f"no two pictures of {pool.gallery.name} differ in just one trait, such as colour or kind")
     return triplets
@@ -61,7 +61,7 @@ def _templated(
 ) -> list[Generated]:
     rows = np.array(list(captions))
     if options.window:
-        pairs = window_pairs(_vectors(pool, options)[rows], starts, options.window, options.per_reference, random)
+        pairs = window_pairs(pool_vectors(pool, options)[rows], starts, options.window, options.per_reference, random)
     else:
         pairs = random_pairs(len(rows), starts, options.per_reference, random)
     return [
@@ -70,7 +70,8 @@ def _templated(
     ]
 
 
-def _vectors(pool: Pool, options: TripletOptions) -> np.ndarray:
+def pool_vectors(pool: Pool, options: TripletOptions) -> np.ndarray:
+    """One unit vector a picture."""
     vectors = unit_vectors(encode_all(pool.gallery, load_image_model(options.model, options.device).gallery_encoder))
     return (normalize(vectors.mean(dim=1), dim=-1) if vectors.ndim == 3 else vectors).numpy()
 

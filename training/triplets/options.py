@@ -7,6 +7,7 @@ from indexing.errors import InputError
 
 SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 VOCABULARY = "vocabulary"
+SUM = "sum.siglip2"
 
 Window = tuple[int, int] | tuple[float, float]  # ranks, or fractions of the pool
 
@@ -19,7 +20,7 @@ class TripletOptions:
     columns: tuple[str, ...] = ()  # those of that table, or of the gallery, which describe a picture
     captioner: str | None = None  # by default the gallery's titles if it has any, else SmolVLM
     words: int = 10
-    model: str = "sum.siglip2"  # whose backbone measures similarity and scores the vocabulary
+    model: str = SUM  # whose backbone measures similarity and scores the vocabulary
     window: Window | None = (0.4, 0.8)  # with none, any other picture can be the target
     edits: bool = False  # pair look-alikes that differ in one trait, and name only that
     references: Literal["all", "annotated"] = "all"

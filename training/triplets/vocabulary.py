@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -48,17 +48,10 @@ def score_vocabulary(gallery: Gallery, model: ComposedModel) -> dict[int, Captio
     return {row: Caption(", ".join(found.values()), found) for row, found in enumerate(traits)}
 
 
-def with_named_traits(caption: Caption) -> Caption:
-    """Add the traits that the text names. Words that belong to a trait it already has are not read again."""
-    text, traits = caption.text.lower(), dict(caption.traits)
-    for name, (pattern, terms) in _patterns().items():
-        if (
-            name not in traits
-            and not any(map(pattern.search, caption.traits.values()))
-            and (match := pattern.search(text))
-        ):
-            traits[name] = terms[match[1]]
-    return replace(caption, traits=traits)
+def named_traits(text: str) -> dict[str, str]:
+    """Each trait's first term in a caption."""
+    found = ((name, terms, pattern.search(text.lower())) for name, (pattern, terms) in _patterns().items())
+    return {name: terms[match[1]] for name, terms, match in found if match}
 
 
 @cache

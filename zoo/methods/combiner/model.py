@@ -47,10 +47,12 @@ class Combiner(nn.Module):
                 nn.init.zeros_(tensor)
             nn.init.constant_(gate.bias, math.log(text_weight))
 
+    def scaled(self, features: torch.Tensor) -> torch.Tensor:
+        """If they are normalised, then to entries of unit variance, which the layers' initial weights expect."""
+        return math.sqrt(features.shape[-1]) * normalize(features, dim=-1) if self.normalised else features
+
     def forward(self, images: torch.Tensor, texts: torch.Tensor) -> torch.Tensor:
-        if self.normalised:  # to entries of unit variance, which the layers' initial weights expect
-            length = math.sqrt(images.shape[-1])
-            images, texts = length * normalize(images, dim=-1), length * normalize(texts, dim=-1)
+        images, texts = self.scaled(images), self.scaled(texts)
         both = torch.cat([self.text_projection_layer(texts), self.image_projection_layer(images)], dim=-1)
         both = self.dropout(relu(both))
         correction = self.output_layer(self.dropout(relu(self.combiner_layer(both))))

@@ -1,0 +1,1 @@
+"""Small Combiners on a frozen backbone: the bundled pair, and adapting to a folder of pictures."""
