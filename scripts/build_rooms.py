@@ -1,6 +1,6 @@
 """Rewrite the built-in rooms' cards and vectors, after a change to the generator or to the drawing.
 
-python scripts/build_rooms.py        (about ten minutes of one core; it resumes)
+python scripts/build_rooms.py        (about six minutes of one core; it resumes)
 """
 
 from indexing.rooms.drawing.cards import SHIPPED_CARDS, card_name, room_card

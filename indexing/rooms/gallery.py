@@ -60,9 +60,8 @@ def open_rooms(source: str | Path = BUILT_IN) -> RoomGallery:
     path = Path(source).expanduser()
     if not path.exists():
         raise InputError(f"no such file or folder of rooms: {source} (the built-in gallery is called {BUILT_IN})")
-    if path.is_dir():
-        rooms = _read_folder(path)
-    elif (rooms := _read_file(path.absolute(), path.name)) is None:
+    rooms = _read_folder(path) if path.is_dir() else _read_file(path.absolute(), path.name)
+    if rooms is None:
         raise InputError(f"{source}: {_EXPECTED}")
     if not rooms:
         raise InputError(f"{source} holds no rooms: {_EXPECTED}")

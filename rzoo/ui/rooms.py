@@ -65,16 +65,19 @@ class RoomsTab:
         self.offer, self.search = offer, RoomSearch(offer)
         lifetime = f"{offer.settings.upload_minutes:g} minutes"
         self.about_scans = f"Scans in {FORMAT_NAMES} rank for you alone, and are deleted after {lifetime}."
-        self.visit, self.own = gr.State(Visit()), gr.State(())
+        self.visit, self.own, self.viewed = gr.State(Visit()), gr.State(()), gr.State()
         with gr.Row(elem_id="rooms"):
-            with gr.Column(scale=2, min_width=300):
+            with gr.Column(scale=2, min_width=300, elem_id="room-talk"):
                 self._lay_out_chat()
             with gr.Column(scale=5, min_width=300):
                 self._lay_out_rankings()
-        with gr.Column(visible=False, elem_id="room-overlay") as self.overlay, gr.Column(elem_id="room-dialog"):
+        # The style sheet shows it while it has a caption. A Model3D that appears together with its file stays blank.
+        with gr.Column(elem_id="room-overlay"), gr.Column(elem_id="room-dialog"):
             self.close = gr.Button("Close", size="sm", elem_id="room-close")
             self.caption = gr.HTML(elem_id="room-caption")
-            self.viewer = gr.Model3D(show_label=False, interactive=False, camera_position=(50, 55, None))
+            self.viewer = gr.Model3D(
+                show_label=False, interactive=False, camera_position=(-50, 56, None), elem_id="room-viewer"
+            )
         self.timer = gr.Timer(1.5, active=False)
 
     def _lay_out_chat(self) -> None:
@@ -131,7 +134,7 @@ class RoomsTab:
         return _ROLES.get(self.offer.records[name].architecture, "Model")
 
     def connect(self, tab: gr.Tab) -> None:
-        inputs = {self.visit, self.own, self.gallery, *self.pickers}
+        inputs: set[Any] = {self.visit, self.own, self.gallery, *self.pickers}
         outputs = [self.visit, self.wanted, self.chat, self.text, self.undo, self.restart, self.pair, self.status]
         outputs += [self.timer, *self.pickers, *self.columns]
 
@@ -159,10 +162,11 @@ class RoomsTab:
         for change in (added, removed):
             change.then(shows_errors(self.include_scans), inputs, outputs, **_EVENT)
 
-        viewer = [self.overlay, self.caption, self.viewer]
+        viewer = [self.viewed, self.caption, self.viewer]
         for cards, picker in zip([*self.columns, self.wanted], [*self.pickers, self.pickers[-1]], strict=True):
-            cards.click(self._look_closer(picker), inputs, viewer, **_EVENT)
-        self.close.click(lambda: (gr.update(visible=False), "", None), None, viewer, **_EVENT)
+            opened = cards.click(self._look_closer(picker), inputs, viewer, **_EVENT)
+            opened.success(shows_errors(_viewed_file), self.viewed, self.viewer, **_EVENT | {"concurrency_id": "3D"})
+        self.close.click(lambda: (None, "", None), None, viewer, **_EVENT)
 
     def open_tab(self, values: Values) -> Values:
         choices = {picker: gr.update(choices=self.search.models) for picker in self.pickers}  # the Zoo tab may add some
@@ -263,8 +267,7 @@ class RoomsTab:
             gallery, dialogue = values[self.gallery], values[self.visit].dialogue
             room = self.search.room(gallery, str(event.room), unexpired(values[self.own]))
             matched = self.search.matched(gallery, values[picker], room, dialogue) if dialogue else ()
-            caption, file = html.viewer_html(room, matched), glb_file(room, matched)
-            return {self.overlay: gr.update(visible=True), self.caption: caption, self.viewer: file}
+            return {self.viewed: (room, matched), self.caption: html.viewer_html(room, matched), self.viewer: None}
 
         return look_closer
 
@@ -300,3 +303,7 @@ class RoomsTab:
 
 def _pair_name(models: tuple[str, ...]) -> str | None:
     return next((name for name, pair in PAIRS.items() if pair == models), None)
+
+
+def _viewed_file(viewed: tuple[Room, tuple[int, ...]] | None) -> str | None:
+    return glb_file(*viewed) if viewed else None

@@ -1,5 +1,6 @@
 """The /rooms and /room_3d endpoints, for gradio_client and plain HTTP. Neither remembers anything between calls."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,10 @@ def glb_file(room: Room, highlighted: Collection[int]) -> str:
     """Kept among the uploads: its address cannot be guessed, and it is deleted with them."""
     from indexing.rooms.drawing.glb import room_glb
 
-    return save_bytes_to_cache(room_glb(room, highlighted), "room.glb", str(upload_folder()))
+    path = save_bytes_to_cache(room_glb(room, highlighted), "room.glb", str(upload_folder()))
+    if room.private and room.scan:  # it expires with the scan that it shows
+        os.utime(path, (uploaded := room.scan.stat().st_mtime, uploaded))
+    return path
 
 
 def add_room_endpoints(search: RoomSearch) -> None:
@@ -53,7 +57,7 @@ def add_room_endpoints(search: RoomSearch) -> None:
             replies: Your replies so far to the last model's questions, in order.
         Returns:
             `results` maps each model to its rooms, best first. `question` is the last model's next one, or null.
-            `complete` is false while the gallery is being indexed.
+            `complete` is false while the gallery is being indexed. `notices` names any texture that was missing.
         """
         names = models or ["ideal.views" if scans else default_room_model(search.gallery(gallery))]
         if k > MAX_RESULTS or len(names) > MAX_MODELS:
@@ -94,5 +98,10 @@ def add_room_endpoints(search: RoomSearch) -> None:
         matched = search.matched(gallery, BEST_AT_MATCHING, found, Dialogue(highlight)) if highlight.strip() else ()
         return FileData(path=glb_file(found, matched), orig_name="room.glb")
 
-    gr.api(shows_errors(validate_call(rooms)), api_name="rooms", concurrency_id="rooms", concurrency_limit=2)
-    gr.api(shows_errors(validate_call(room_3d)), api_name="room_3d", concurrency_id="rooms", concurrency_limit=2)
+    for endpoint in (rooms, room_3d):  # a queue of their own, so that a call with scans holds up no visitor's turn
+        gr.api(
+            shows_errors(validate_call(endpoint)),
+            api_name=endpoint.__name__,
+            concurrency_id="room endpoints",
+            concurrency_limit=2,
+        )

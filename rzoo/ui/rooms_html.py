@@ -21,7 +21,7 @@ ON_CLICK = """element.addEventListener('click', (event) => {
     if (picked) trigger('click', {room: picked.dataset.room || '', say: picked.dataset.say || ''});
 });"""
 # Escape, or a click beside the 3D view, closes it.
-CLOSE_VIEWER = """const close = () => document.querySelector('#room-close')?.click();
+CLOSE_VIEWER = """const close = () => document.querySelector('#room-dialog:has(h3) #room-close')?.click();
 document.addEventListener('keydown', (event) => event.key === 'Escape' && close());
 document.addEventListener('pointerdown', (event) => event.target.id === 'room-overlay' && close());"""
 EXAMPLES = (
@@ -30,7 +30,7 @@ EXAMPLES = (
     "A kitchen with stools and a white refrigerator",
     "An office with two monitors on a desk and a whiteboard",
 )
-_QUICK_ANSWERS = {"exists": ("Yes", "No"), "count": ("One", "Two", "Three", "Four")}
+_QUICK_ANSWERS = {"exists": ("Yes", "No"), "count": ("One", "Two", "Three", "Four", "None")}
 _STRUCTURE = ("wall", "floor", "ceiling")
 
 
@@ -156,7 +156,7 @@ def wanted_html(room: Room | None) -> str:
         return ""
     return (
         f'<div class="wanted-room" data-id="{escape(room.id)}">{_picture(room)}'
-        "<p><b>Can you find this room?</b> Describe it and answer the questions. The models are not told which it is. "
+        "<p><b>Can you find this room?</b> Describe it: the models are not told which it is. "
         "Click it to look around.</p></div>"
     )
 
@@ -166,4 +166,4 @@ def viewer_html(room: Room, matched: Sequence[int]) -> str:
     rest = _listed(thing.label for thing in room.objects if thing.id not in matched and thing.label not in _STRUCTURE)
     lines = [f'<p class="matched"><b>Matched, outlined in orange:</b> {found}</p>' * bool(found)]
     lines.append(f'<p class="hint">{"Also here" if found else "In this room"}: {rest}</p>' * bool(rest))
-    return f"<h3>{escape(title(room))}</h3>{''.join(lines)}"
+    return f"<h3>{escape(title(room))} <small>Drag to turn it</small></h3>{''.join(lines)}"

@@ -8,6 +8,7 @@ from contextlib import suppress
 from indexing.errors import InputError, first_line
 from indexing.progress import notice
 from indexing.rooms.room import Room
+from zoo.methods.views.model import ViewsModel
 from zoo.rooms.model import RoomModel
 from zoo.rooms.retriever import RoomRetriever
 
@@ -38,10 +39,10 @@ class RoomIndexing:
 
     def _run(self, load: Callable[[], RoomModel], rooms: Sequence[Room], drawing: threading.Lock) -> None:
         try:
-            if (model := load()).needs_labels:
-                self._retriever, self.done = RoomRetriever(model, rooms), self.total
-            else:
+            if isinstance(model := load(), ViewsModel) and not model.has_shipped(rooms):
                 self._index_in_steps(model, rooms, drawing)
+            else:
+                self._retriever, self.done = RoomRetriever(model, rooms), self.total
         except Exception as error:  # one model's failure must leave the others working
             self._failure, self._failed_at, self.done = first_line(error), time.monotonic(), self.total
             notice(f"Rooms could not be indexed: {self._failure}")

@@ -149,7 +149,8 @@ def test_the_rasteriser_agrees_with_casting_rays():
 
 def test_a_sparse_surface_is_drawn_without_holes():
     cloud = to_cloud(np.random.default_rng(0).random((4000, 3)) * (4, 4, 0.001), None)
-    camera = Camera(np.array([0.3, 0, 1]) * np.ptp(cloud.xyz[:, 0]), np.zeros(3), 35, 224, 224)
+    middle, above = ((cloud.placement @ point)[:3] for point in ((2, 2, 0, 1), (3, 2.5, 4, 1)))
+    camera = Camera(above, middle, 35, 224, 224)
     assert np.asarray(draw_cloud(cloud, camera))[..., 3].mean() > 0.995 * 255
 
 

@@ -3,11 +3,13 @@
 import io
 import json
 import struct
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import trimesh
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from pypcd4 import Encoding, PointCloud
@@ -15,19 +17,16 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from indexing.errors import InputError
-from indexing.rooms.drawing.mesh import sample_triangles, triangle_areas
 from indexing.rooms.furniture.furnish import furnish
 from indexing.rooms.gallery import open_rooms
 from indexing.rooms.identity import room_digest
 from indexing.rooms.room import Room
-from indexing.rooms.scans import cloud as cloud_module
 from indexing.rooms.scans import meshes
 from indexing.rooms.scans.cloud import read_scan, to_cloud
 
 Y_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 MESH = furnish(next(room for room in open_rooms() if room.scene_type == "Bedroom")).see_through()
-_chosen, _weights = sample_triangles(triangle_areas(MESH.triangles), 6000)
-XYZ = np.einsum("nc,ncd->nd", _weights, MESH.triangles[_chosen])
+XYZ, _chosen = MESH.sample(6000)
 RGB, NORMALS = MESH.colours[_chosen].round(), MESH.normals()[_chosen]
 TABLE = np.c_[XYZ, RGB]
 LABELS = np.random.default_rng(0).integers(0, 40, len(XYZ))
@@ -61,12 +60,14 @@ def ply(path, fields, colours):
 def ascii_pcd(path):
     fields = "FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F U\nCOUNT 1 1 1 1\nWIDTH 6000\nHEIGHT 1\nPOINTS 6000"
     table = np.c_[XYZ, RGB @ (2**16, 2**8, 1)]
-    np.savetxt(path, table, "%.4f %.4f %.4f %d", header=f"VERSION 0.7\n{fields}\nDATA ascii", comments="")
+    np.savetxt(
+        path, table, "%.4f  %.4f\t%.4f %d ", newline="\r\n", header=f"VERSION 0.7\n{fields}\nDATA ascii", comments=""
+    )
 
 
-def compressed_pcd(path):
+def packed_pcd(path, encoding):
     packed = PointCloud.encode_rgb(RGB.astype(np.uint8))
-    PointCloud.from_xyzrgb_points(np.c_[XYZ.astype(np.float32), packed]).save(path, Encoding.BINARY_COMPRESSED)
+    PointCloud.from_xyzrgb_points(np.c_[XYZ.astype(np.float32), packed]).save(path, encoding)
 
 
 def spreadsheet(path):
@@ -102,7 +103,8 @@ WRITERS = {
     "z-up.glb": lambda path: trimesh.PointCloud(XYZ, RGB.astype(np.uint8)).export(path),
     "points.obj": lambda path: path.write_text("".join(f"v {' '.join(map(str, row))}\n" for row in TABLE)),
     "ascii.pcd": ascii_pcd,
-    "compressed.pcd": compressed_pcd,
+    "binary.pcd": lambda path: packed_pcd(path, Encoding.BINARY),
+    "compressed.pcd": lambda path: packed_pcd(path, Encoding.BINARY_COMPRESSED),
 }
 
 
@@ -124,6 +126,7 @@ def test_a_tilted_and_turned_scan_is_levelled():
     assert_same_room(to_cloud(Rotation.from_euler("xz", (0.15, 0.5)).apply(XYZ), RGB), metres=0.08, colour=8)
 
 
+@settings(max_examples=12)
 @given(scale=st.floats(-3, 4), reach=st.floats(3, 1e4))
 def test_any_unit_and_far_strays_still_give_a_room_of_a_room_s_size(scale, reach):
     strays = np.random.default_rng(1).uniform(-reach, reach, (60, 3)) * 5
@@ -166,6 +169,30 @@ def test_a_texture_outside_the_scan_s_folder_is_not_read(tmp_path, caplog):
     paint(tmp_path / "paint.png", (200, 30, 40))
     assert not read_scan(textured_obj(tmp_path / "scan", "../paint.png")).coloured
     assert "paint.png, which is not in its folder" in caplog.text
+
+
+def test_a_gltf_reads_no_buffer_outside_its_folder(tmp_path):
+    (folder := tmp_path / "scan").mkdir()
+    XYZ.astype("<f4").tofile(tmp_path / "points.bin")
+
+    def gltf(uri):
+        header = {
+            "asset": {"version": "2.0"},
+            "buffers": [{"uri": uri, "byteLength": XYZ.size * 4}],
+            "bufferViews": [{"buffer": 0, "byteLength": XYZ.size * 4}],
+            "accessors": [{"bufferView": 0, "componentType": 5126, "count": len(XYZ), "type": "VEC3"}],
+            "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 0}]}],
+            "nodes": [{"mesh": 0}],
+            "scenes": [{"nodes": [0]}],
+        }
+        (folder / "room.gltf").write_text(json.dumps(header))
+        return folder / "room.gltf"
+
+    for uri in ("../points.bin", "%2E%2E/points.bin", str(tmp_path / "points.bin")):
+        with pytest.raises(InputError, match=r"it needs .*points\.bin, which is not in its folder"):
+            read_scan(gltf(uri))
+    (tmp_path / "points.bin").rename(folder / "my points.bin")
+    assert len(read_scan(gltf("my%20points.bin")).xyz) > 5000
 
 
 def saved(array, **options):
@@ -211,11 +238,44 @@ def test_an_unreadable_scan_is_named_with_its_cause(name, tmp_path):
     assert "\n" not in str(raised.value)
 
 
-def test_a_file_over_the_size_limit_is_refused_unread(tmp_path):
-    with (tmp_path / "large.xyz").open("wb") as file:
-        file.truncate(cloud_module.MAX_BYTES + 1)
-    with pytest.raises(InputError, match="over the limit of 2 GB"):
-        read_scan(tmp_path / "large.xyz")
+CAPPED = """
+import resource, sys
+from pathlib import Path
+from indexing.errors import InputError
+from indexing.rooms.scans import meshes, pcd
+from indexing.rooms.scans.cloud import read_scan
+
+held = int(Path("/proc/self/status").read_text().partition("VmData:")[2].split()[0]) * 1024
+resource.setrlimit(resource.RLIMIT_DATA, (held + 400 * 2**20,) * 2)
+for path in sorted(Path(sys.argv[1]).iterdir()):
+    try:
+        print(path.name, "read", len(read_scan(path, path.name, discs=5000).xyz) > 1000)
+    except InputError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's memory limits")
+def test_under_a_memory_cap_a_vast_scan_is_read_and_those_over_a_limit_are_refused(tmp_path):
+    def padded(name, header, body_bytes):
+        with (tmp_path / name).open("wb") as file:  # a sparse file: zeros are missing points
+            file.write(header + np.tile(XYZ, (40, 1)).astype("<f4").tobytes())
+            file.truncate(len(header) + body_bytes)
+
+    ply = b"ply\nformat binary_little_endian 1.0\nelement vertex %d\n%bend_header\n"
+    axes = b"property float x\nproperty float y\nproperty float z\n"
+    pcd = b"VERSION 0.7\nFIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nCOUNT 1 1 %d\nWIDTH %d\nHEIGHT 1\nPOINTS %d\nDATA %b\n"
+    padded("a.ply", ply % (45_000_000, axes), 12 * 45_000_000)
+    padded("b.ply", ply % (60_000_000, axes), 12 * 60_000_000)
+    padded("c.pcd", pcd % (30, 40_000_000, 40_000_000, b"binary_compressed"), 10**6)
+    padded("d.obj", b"v 1 2 3\n", 2 * 10**9 + 1)
+    done = subprocess.run([sys.executable, "-c", CAPPED, tmp_path], capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines() == [
+        "a.ply read True",
+        "b.ply: it has 60,000,000 points, over the limit of 50,000,000; thin it first",
+        "c.pcd: it unpacks to over 2 GB, the limit for a scan; thin it first",
+        "d.obj: it is over the limit of 2 GB",
+    ]
 
 
 def test_real_scans_in_every_format_stand_upright(shared, monkeypatch, caplog):

@@ -3,10 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import trimesh
+from made_scans import write_scan
 
-from indexing.rooms.drawing.mesh import sample_triangles, triangle_areas
-from indexing.rooms.furniture.furnish import furnish
 from indexing.rooms.gallery import holds_rooms, open_rooms
 from indexing.rooms.room import Room
 from zoo.methods.views import encoding
@@ -14,14 +12,6 @@ from zoo.methods.views.phrases import split_passages, split_phrases
 from zoo.model import load_model
 from zoo.registry import find_record
 from zoo.rooms.retriever import RoomRetriever
-
-
-def write_scan(path, kind="Bedroom", points=3000):
-    mesh = furnish(next(room for room in open_rooms() if room.scene_type == kind)).see_through()
-    chosen, weights = sample_triangles(triangle_areas(mesh.triangles), points)
-    xyz = np.einsum("nc,ncd->nd", weights, mesh.triangles[chosen])
-    trimesh.PointCloud(xyz, mesh.colours[chosen].astype(np.uint8)).export(path)
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -84,9 +74,9 @@ def test_any_text_gets_finite_scores(tiny, text):
 
 def test_the_built_in_rooms_come_with_current_vectors(built_in, monkeypatch):
     encoder, rooms = built_in.model.backbone.images, open_rooms().rooms
-    fresh = encoder.encode(encoding._pixels(rooms[0], encoder)[::8]).astype(np.float32)
+    fresh = encoder.encode(encoding._pixels(rooms[0], encoder)[:3]).astype(np.float32)
     monkeypatch.setattr(encoding, "_pixels", None)
-    shipped = encoding.view_vectors(rooms, encoder)[0][::8]
+    shipped = encoding.view_vectors(rooms, encoder)[0][:3]
     assert ((fresh * shipped).sum(1) / np.linalg.norm(fresh, axis=1) / np.linalg.norm(shipped, axis=1)).min() > 0.98
 
 

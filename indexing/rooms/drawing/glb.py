@@ -28,7 +28,7 @@ def room_glb(room: Room, highlighted: Collection[int] = ()) -> bytes:
     else:
         surface, things = _tiles(scene), list(room.objects)
         placement = scene.cloud.placement @ np.linalg.inv(np.reshape(room.alignment or np.eye(4), (4, 4)))
-    parts = {"room": surface}
+    parts = {"room": surface, "margin": _margin(surface[0])}
     if marked := [thing for thing in things if thing.id in highlighted]:
         bars = _outlines(marked) @ placement[:3, :3].T + placement[:3, 3]
         parts["matched"] = _loose(bars, np.tile(HIGHLIGHT, (len(bars), 1)))
@@ -45,6 +45,13 @@ def _bytes(colours: np.ndarray) -> np.ndarray:
 
 def _loose(triangles: np.ndarray, colours: np.ndarray) -> Surface:
     return triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3), colours.repeat(3, axis=0)
+
+
+def _margin(vertices: np.ndarray) -> Surface:
+    """An unseen point under the floor. A viewer aims at the middle of the bounds, and would crop the near corner."""
+    low, high = vertices.min(0), vertices.max(0)
+    point = [*(low + high)[:2] / 2, low[2] - 0.3 * np.linalg.norm((high - low)[:2])]
+    return _loose(np.tile(point, (1, 3, 1)), np.zeros((1, 3)))
 
 
 def _furniture(scene: FurnitureScene) -> Surface:

@@ -30,6 +30,11 @@ class Mesh:
         first, second, third = self.triangles.transpose(1, 0, 2)
         return unit(np.cross(second - first, third - first))
 
+    def sample(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Points spread evenly over the surface, and the triangle of each."""
+        chosen, weights = sample_triangles(triangle_areas(self.triangles), count)
+        return np.einsum("nc,ncd->nd", weights, self.triangles[chosen]), chosen
+
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
@@ -56,14 +61,15 @@ def _corners(name: str) -> list[tuple[float, ...]]:
     if name == "pad":  # a rounded box: `Kit` keeps the outer half of each coordinate at the rounding's radius
         rounding = {*permutations((1, 0.5, 0.5)), *permutations((0.854, 0.854, 0.5))}
         return [tuple(np.multiply(sign, corner)) for sign in signs for corner in sorted(rounding)]
-    sides, rings = {
+    profiles: dict[str, tuple[int, list[tuple[float, float]]]] = {
         "tube": (16, [(1, -1), (1, 1)]),
         "rod": (6, [(1, -1), (1, 1)]),
         "shade": (14, [(1, -1), (0.6, 1)]),
         "pot": (14, [(0.72, -1), (1, 1)]),
         "bowl": (14, [(0.5, -1), (0.88, -0.1), (1, 1)]),
         "ball": (10, [(0.35, -1), (0.8, -0.62), (1, 0), (0.8, 0.62), (0.35, 1)]),
-    }[name]
+    }
+    sides, rings = profiles[name]
     angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
     return [(radius * np.cos(angle), radius * np.sin(angle), z) for radius, z in rings for angle in angles]
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from indexing.errors import InputError
 from indexing.rooms.drawing.camera import Camera
-from indexing.rooms.drawing.mesh import sample_triangles, triangle_areas, unit
+from indexing.rooms.drawing.mesh import unit
 from indexing.rooms.drawing.raster import Shadows, draw_mesh
 from indexing.rooms.drawing.splat import draw_cloud
 from indexing.rooms.furniture.furnish import Furnished, furnish
@@ -32,9 +32,9 @@ class FurnitureScene:
     def surface(self) -> tuple[np.ndarray, np.ndarray]:
         """Points spread over the room, and which of them belong to its walls."""
         mesh = self.furnished.see_through()
-        chosen, weights = sample_triangles(triangle_areas(mesh.triangles), _SURFACE_POINTS)
+        points, chosen = mesh.sample(_SURFACE_POINTS)
         walls = np.array([thing.label == "wall" for thing in self.furnished.things])
-        return np.einsum("nc,ncd->nd", weights, mesh.triangles[chosen]), walls[mesh.owners[chosen]]
+        return points, walls[mesh.owners[chosen]]
 
     def view(self, camera: Camera) -> Image.Image:
         return draw_mesh(self.furnished.cut_away(camera.eye), camera, self._shadows)

@@ -1,5 +1,7 @@
 """The pictures of a room that an image encoder sees: what a visitor standing in it would photograph."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from PIL import Image
 from scipy.spatial import KDTree
@@ -8,30 +10,41 @@ from indexing.rooms.drawing.camera import Camera
 from indexing.rooms.drawing.mesh import unit
 from indexing.rooms.drawing.scene import FurnitureScene, ScanScene
 
-_CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
-# How many views, the best distance to what they look at, and half the width that they take in there (metres)
-_SHOTS = ((8, 2.7, 1.8), (12, 1.8, 1.0))
 _EYE_HEIGHT = 1.6
 
 
+@dataclass(frozen=True)
+class _Plan:
+    corners: tuple[tuple[int, int], ...]
+    # How many views, the best distance to what they look at, and half the width that they take in there (metres)
+    shots: tuple[tuple[int, float, float], ...]
+    wall_interest: float  # a scan's walls include its doors, windows and pictures
+
+
+_FOR_SCANS = _Plan(((1, 1), (-1, 1), (-1, -1), (1, -1)), ((8, 2.7, 1.8), (12, 1.8, 1.0)), 0.3)
+# Drawn furniture is clear enough in half as many views.
+_FOR_FURNITURE = _Plan(((1, 1), (-1, -1)), ((3, 2.7, 1.8), (7, 1.9, 1.1)), 0)
+
+
 def render_views(scene: FurnitureScene | ScanScene, side: int) -> list[Image.Image]:
-    """Cutaways from above each corner, then wide and close views from eye level."""
-    pictures = [scene.cutaway(np.array([x, 0.8 * y, 1.3]), side, side) for x, y in _CORNERS]
-    pictures += [scene.view(camera) for camera in _cameras(*scene.surface(), side)]
+    """Cutaways from above the corners, then wide and close views from eye level."""
+    plan = _FOR_SCANS if isinstance(scene, ScanScene) else _FOR_FURNITURE
+    pictures = [scene.cutaway(np.array([x, 0.8 * y, 1.3]), side, side) for x, y in plan.corners]
+    pictures += [scene.view(camera) for camera in _cameras(*scene.surface(), plan, side)]
     backdrop = Image.new("RGBA", (side, side), "white")
     return [Image.alpha_composite(backdrop, picture).convert("RGB") for picture in pictures]
 
 
-def _cameras(points: np.ndarray, walls: np.ndarray, side: int) -> list[Camera]:
+def _cameras(points: np.ndarray, walls: np.ndarray, plan: _Plan, side: int) -> list[Camera]:
     """Each part of the room is seen from the standing place that shows the most of it and has been used least."""
     floor = np.percentile(points[:, 2], 1)
     height = points[:, 2] - floor
     # Furniture draws the eye more than walls do, and floor and ceiling hardly at all.
-    interest = np.where(walls, 0.3, 1) * ((height > 0.2) & (height < 2)) + 1e-4
+    interest = np.where(walls, plan.wall_interest, 1) * ((height > 0.2) & (height < 2)) + 1e-4
     eyes, merit = _standing_places(points, floor)
     visible = np.stack([_visible(points - eye) for eye in eyes]).astype(np.float32)
     cameras: list[Camera] = []
-    for count, distance, half_width in _SHOTS:
+    for count, distance, half_width in plan.shots:
         for target in _spread(points[::3], interest[::3], count):
             target[2] = min(target[2], floor + 1.2)
             nearby = interest * np.exp(-2 * ((points - target) ** 2).sum(1) / half_width**2)

@@ -67,9 +67,8 @@ def _floor(room: Room, low: np.ndarray, high: np.ndarray) -> RoomObject:
     if given and given.facing is not None:
         return given
     (x, y, _), (width, depth, _) = (low + high) / 2, high - low
-    return RoomObject(
-        given.id if given else -1, "floor", (x, y, low[2] - 0.02), (width, depth, 0.04), given and given.rgb, 1
-    )
+    number, rgb = (given.id, given.rgb) if given else (-1, None)
+    return RoomObject(number, "floor", (x, y, low[2] - 0.02), (width, depth, 0.04), rgb, 1)
 
 
 def _gaps(thing: RoomObject, low: np.ndarray, high: np.ndarray) -> np.ndarray:

@@ -63,7 +63,11 @@ def _reader(suffix: str) -> Callable[[Path], tables.Points]:
         from indexing.rooms.scans.meshes import read_mesh
 
         return read_mesh
-    readers = {".npy": tables.read_npy, ".npz": tables.read_npz, ".pcd": tables.read_pcd}
+    if suffix == ".pcd":
+        from indexing.rooms.scans.pcd import read_pcd
+
+        return read_pcd
+    readers = {".npy": tables.read_npy, ".npz": tables.read_npz}
     if reader := read_text if suffix in TEXT_SUFFIXES else readers.get(suffix):
         return reader
     raise InputError(f"a scan must be {FORMAT_NAMES}")

@@ -18,3 +18,8 @@ def check_count(count: int, what: str = "points") -> None:
     """Called with what a header declares, before any memory is spent on it."""
     if count > MAX_POINTS:
         raise InputError(f"it has {count:,} {what}, over the limit of {MAX_POINTS:,}; thin it first")
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"it unpacks to over {MAX_BYTES // 10**9} GB, the limit for a scan; thin it first")

@@ -25,6 +25,7 @@ from indexing.rooms.scans.text import count_in, sample_lines
 
 _SAMPLES = ENOUGH
 _TEXTURE_SIDE = 2048
+_TEXTURE_FORMATS = ("JPEG", "MPO", "PNG", "WEBP", "BMP", "TIFF", "TGA")  # Pillow would hand some others to a program
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,9 @@ class _Beside(FilePathResolver):
         try:
             return super().get(unquote(name) if self.file_name.lower().endswith(".gltf") else name.replace("\\", "/"))
         except (OSError, ValueError):
-            notice(f"{self.file_name} refers to {name.strip()}, which is not beside it")
+            if name.lower().endswith(".bin"):
+                raise InputError(f"it needs {name}, which is not in its folder") from None
+            notice(f"{self.file_name} refers to {name.strip()}, which is not in its folder")
             raise
 
 
@@ -187,11 +190,14 @@ def _texture(part: Part) -> Image.Image | None:
     material = getattr(part.visual, "material", None)
     found = filter(None, (getattr(material, name, None) for name in ("baseColorTexture", "emissiveTexture", "image")))
     mapped = getattr(part.visual, "uv", None) is not None
-    return next((texture for texture in found if mapped and min(texture.size) > 2), None)
+    texture = next((texture for texture in found if mapped and min(texture.size) > 2), None)
+    if texture is not None and texture.format not in _TEXTURE_FORMATS:
+        raise InputError(f"its texture is {texture.format}; save it as JPEG or PNG")
+    return texture
 
 
 def _look_up(texture: Image.Image, uv: np.ndarray) -> np.ndarray:
     texture.draft("RGB", (_TEXTURE_SIDE, _TEXTURE_SIDE))
-    pixels = np.asarray(texture.convert("RGB"))
+    pixels = np.asarray(texture.convert("RGB").reduce(max(1, min(texture.size) // _TEXTURE_SIDE)))
     height, width, _ = pixels.shape
     return pixels[((1 - uv[:, 1]) * height).astype(int) % height, (uv[:, 0] * width).astype(int) % width]

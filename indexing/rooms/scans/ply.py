@@ -1,18 +1,16 @@
 """A PLY file's header, and its vertices alone, which are all that is needed of a cloud or of a dense mesh."""
 
-import io
+from codecs import BOM_UTF8
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from indexing.errors import InputError
-from indexing.rooms.scans.formats import CUT_SHORT, check_count
-from indexing.rooms.scans.tables import ENOUGH, Points, from_array, named_columns
-from indexing.rooms.scans.text import sample_lines
+from indexing.rooms.scans.formats import check_count
+from indexing.rooms.scans.records import LONGEST_HEADER, read_records
+from indexing.rooms.scans.tables import ENOUGH, Points
 
-_LONGEST_HEADER = 2**16
 # NumPy knows PLY's other type names, such as uint8 and float32.
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
 
@@ -34,8 +32,8 @@ class PlyHeader:
 
 def read_header(path: Path) -> PlyHeader:
     with path.open("rb") as file:
-        text, end, rest = file.read(_LONGEST_HEADER).partition(b"end_header")
-    if not text.lower().startswith(b"ply") or not end:
+        text, end, rest = file.read(LONGEST_HEADER).partition(b"end_header")
+    if not text.removeprefix(BOM_UTF8).lower().startswith(b"ply") or not end:
         raise InputError("it has no PLY header")
     encoding, counts, properties = "", dict[str, int](), dict[str, list[list[str]]]()
     for keyword, *words in filter(None, map(str.split, text.decode(errors="replace").splitlines())):
@@ -53,18 +51,6 @@ def read_header(path: Path) -> PlyHeader:
 
 
 def read_vertices(path: Path, header: PlyHeader) -> Points:
-    count, properties = header.counts["vertex"], header.properties["vertex"]
-    record = np.dtype([(name, _TYPES.get(kind, kind)) for kind, name in properties])
-    if header.encoding != "ascii":
-        if path.stat().st_size < header.length + count * record.itemsize:
-            raise InputError(CUT_SHORT)
-        order = record.newbyteorder(">" if "big" in header.encoding else "<")
-        return from_array(np.memmap(path, order, "r", header.length, count))
-    with path.open("rb") as file:
-        file.seek(header.length)
-        lines = islice(filter(str.strip, io.TextIOWrapper(file, "ascii", "replace")), count)
-        table = np.loadtxt(sample_lines(lines, count), ndmin=2)
-    if len(table) < min(count, ENOUGH):
-        raise InputError(CUT_SHORT)
-    names = [name for _, name in properties]
-    return named_columns({name: column.astype(record[name]) for name, column in zip(names, table.T, strict=True)})
+    record = np.dtype([(name, _TYPES.get(kind, kind)) for kind, name in header.properties["vertex"]])
+    record = record.newbyteorder(">" if "big" in header.encoding else "<")
+    return read_records(path, header.length, header.counts["vertex"], record, as_text=header.encoding == "ascii")

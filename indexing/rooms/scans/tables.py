@@ -1,6 +1,5 @@
-"""Scans that are tables of numbers: NPY, NPZ and PCD."""
+"""Scans that are tables of numbers: NPY and NPZ, and the columns of other formats."""
 
-import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from indexing.errors import InputError
-from indexing.rooms.scans.formats import CUT_SHORT, MAX_BYTES, check_count
+from indexing.rooms.scans.formats import check_count, check_unpacked
 
 Points = tuple[np.ndarray, np.ndarray | None]  # positions, and colours on whatever scale the file uses
 
@@ -31,8 +30,7 @@ def read_npy(path: Path) -> Points:
 
 def read_npz(path: Path) -> Points:
     with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise InputError(f"it unpacks to over {MAX_BYTES // 10**9} GB, the limit for a scan")
+        check_unpacked(sum(member.file_size for member in archive.infolist()))
     with np.load(path) as arrays:
         names = {name.lower(): name for name in arrays.files}
         if {"x", "y", "z"} <= names.keys():
@@ -48,20 +46,6 @@ def read_npz(path: Path) -> Points:
             if rgb.shape != xyz.shape:
                 raise InputError(f"it has {len(xyz):,} points but {len(rgb):,} colours")
         return xyz, rgb
-
-
-def read_pcd(path: Path) -> Points:
-    from pypcd4 import PointCloud
-
-    with path.open("rb") as file:
-        declared = re.search(rb"^POINTS\s+(\d+)", file.read(4096), re.MULTILINE)
-    if not declared:
-        raise InputError("it has no PCD header")
-    check_count(int(declared[1]))
-    records = np.atleast_1d(PointCloud.from_path(path).pc_data)
-    if len(records) < int(declared[1]):
-        raise InputError(CUT_SHORT)
-    return from_array(records)
 
 
 def named_columns(columns: Mapping[str, np.ndarray]) -> Points:

@@ -4,5 +4,5 @@ from zoo.methods.ideal.dialogue import Interactive
 from zoo.methods.views.model import ViewsModel
 
 
-class IdealViewsModel(Interactive, ViewsModel):
+class IdealViewsModel(Interactive, ViewsModel):  # type: ignore[misc]  # Interactive wraps the index
     pass

@@ -20,6 +20,7 @@ from zoo.methods.views.shipped import shipped_vectors
 PROMPT = "a photo of a {}"
 _THINGS = Path(__file__).with_name("things.txt")
 _PRIVATE_ROOMS_KEPT = 512
+_VIEWS = 24
 
 
 def views_fingerprint(encoder: ImageEncoder) -> str:
@@ -35,7 +36,7 @@ def view_vectors(rooms: Sequence[Room], encoder: ImageEncoder) -> list[np.ndarra
         views_fingerprint(encoder),
         [key for _, key in wanted],
         lambda row: _pixels(wanted[row][0], encoder),
-        lambda batch: np.stack([encoder.encode(views) for views in batch]),
+        lambda batch: np.stack([_features(views, encoder) for views in batch]),
         batch_size=1,
         label="Indexing rooms",
     )
@@ -50,10 +51,16 @@ def _pixels(room: Room, encoder: ImageEncoder) -> np.ndarray:
     return np.stack([encoder.read(view) for view in render_views(open_scene(room), encoder.preprocess.size)])
 
 
+def _features(views: np.ndarray, encoder: ImageEncoder) -> np.ndarray:
+    """A room with half as many views has each of them twice, which changes no score and gives all rooms one shape."""
+    features = encoder.encode(views)
+    return np.resize(features, (_VIEWS, features.shape[1]))
+
+
 @lru_cache(_PRIVATE_ROOMS_KEPT)
 def _private(room: Room, encoder: ImageEncoder) -> np.ndarray | None:
     try:
-        return encoder.encode(_pixels(room, encoder))
+        return _features(_pixels(room, encoder), encoder)
     except InputError as error:
         notice(f"Skipped {error}")
         return None

@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from indexing.rooms.drawing.mesh import unit
+from indexing.rooms.identity import room_digest
 from indexing.rooms.room import Room
 from zoo.backbones.backbone import Backbone
 from zoo.compute import Compute
-from zoo.methods.views.encoding import PROMPT, thing_vectors, view_vectors
+from zoo.methods.views.encoding import PROMPT, thing_vectors, view_vectors, views_fingerprint
 from zoo.methods.views.phrases import split_passages, split_phrases
+from zoo.methods.views.shipped import shipped_vectors
 from zoo.records import ModelRecord
 from zoo.rooms.dialogue import Dialogue
 from zoo.rooms.model import DualEncoder
@@ -56,6 +58,11 @@ class ViewsModel(DualEncoder):
     def encode_rooms(self, rooms: Sequence[Room]) -> list[Views | None]:
         found = view_vectors(rooms, self.backbone.images)
         return [None if features is None else self._views(unit(features.astype(np.float32))) for features in found]
+
+    def has_shipped(self, rooms: Sequence[Room]) -> bool:
+        """Whether all these rooms' vectors came with the package, so that indexing them is instant."""
+        shipped = shipped_vectors(views_fingerprint(self.backbone.images))
+        return all(not room.scan and room_digest(room) in shipped for room in rooms)
 
     def _views(self, vectors: np.ndarray) -> Views:
         return Views(vectors, _soft_maximum(vectors @ self._things.T, _OVER_THINGS))
