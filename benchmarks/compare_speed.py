@@ -1,13 +1,13 @@
 """How soon the Compare tab answers in Chromium, at FashionIQ's size with four models.
 
-The benchmark is made up, in FashionIQ's layout and with its counts. No thumbnail exists beforehand.
+The benchmark is made up, in FashionIQ's layout and with its counts. No picture has been read beforehand.
 """
 
 import json
 import shlex
-import statistics
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -15,25 +15,31 @@ from harness import browser_page, running_demo, scratch_folder, write_photos
 
 SIZES = {"dress": (2017, 3817), "shirt": (2038, 6346), "toptee": (1961, 5373)}  # queries, images
 WORDS = ("red", "blue", "longer", "shorter", "darker", "floral", "plain", "striped", "sleeveless", "loose")
-MODELS, DEPTH, REPEATS = 4, 50, 10
-# Milliseconds from a click or a keystroke until other cases are on the page, and until all their pictures are.
+MODELS, DEPTH, REPEATS = 4, 50, 8
+# Milliseconds from a click or a keystroke until other cases are on the page, then the first one's pictures, then all.
 TIMED = """async ([selector, text]) => {
     const cases = document.querySelector('#compare-cases'), control = document.querySelector(selector);
     const shown = () => cases.querySelector('nav > a').href;
     const until = async (done) => { do await new Promise(requestAnimationFrame); while (!done()); };
+    const painted = (tile) => tile.firstChild?.complete && tile.firstChild.alt === tile.title;
     const before = shown(), started = performance.now();
     if (text === null) control.click();
     else Object.assign(control, {value: text}).dispatchEvent(new Event('input', {bubbles: true}));
     await until(() => shown() !== before);
-    const answered = performance.now() - started;
-    await until(() => [...cases.querySelectorAll('.tile')].every((tile) => tile.firstChild?.complete));
-    return [answered, performance.now() - started];
+    const times = [performance.now() - started];
+    for (const part of [cases.querySelector('.case'), cases]) {
+        await until(() => [...part.querySelectorAll('.tile')].every(painted));
+        times.push(performance.now() - started);
+    }
+    return times;
 }"""
-ACTIONS = {
-    "next page": [("#compare-cases nav .pager button:last-child", None)] * REPEATS,
-    "fixed or broke": [(f"#compare-cases button.{name}", None) for name in ("fixed", "broke") * (REPEATS // 2)],
-    "filter by text": [("#compare-text input", word) for word in WORDS],
-    "filter by rank": [("#compare-baseline_rank input", f"<={rank}") for rank in range(10, 10 - REPEATS, -1)],
+PAGING = [("#compare-cases nav .pager button:last-child", None)] * REPEATS
+ACTIONS = {  # the seconds that the visitor looks at a page, and each step's control and text
+    "next page, read": (2.5, PAGING),
+    "next page, skim": (0.5, PAGING),
+    "fixed or broke": (0.5, [(f"#compare-cases button.{name}", None) for name in ("fixed", "broke") * (REPEATS // 2)]),
+    "filter by text": (0.5, [("#compare-text input", word) for word in WORDS[:REPEATS]]),
+    "filter by rank": (0.5, [("#compare-baseline_rank input", f"<={rank}") for rank in range(REPEATS, 0, -1)]),
 }
 
 
@@ -69,10 +75,14 @@ def measure(page: Any, address: str) -> None:
     page.wait_for_selector("#compare-cases .case")
     print(f"Opening the page, reading the files and the bootstrap: {time.perf_counter() - started:.1f} s")
     page.wait_for_function("!document.querySelector('#compare-cases .tile:empty')")
-    print(f"{'ms':16}{'median':>8}{'slowest':>9}{'with new pictures':>19}")
-    for action, steps in ACTIONS.items():
-        answered, painted = zip(*(page.evaluate(TIMED, step) for step in steps), strict=True)
-        print(f"{action:16}{statistics.median(answered):8.0f}{max(answered):9.0f}{statistics.median(painted):19.0f}")
+    print(f"{'ms':16}{'median':>8}{'slowest':>9}{'first pictures':>16}{'all pictures':>14}")
+    for action, (pause, steps) in ACTIONS.items():
+        times = []
+        for step in steps:
+            page.wait_for_timeout(1000 * pause)
+            times.append(page.evaluate(TIMED, step))
+        answered, first, every = zip(*times, strict=True)
+        print(f"{action:16}{median(answered):8.0f}{max(answered):9.0f}{median(first):16.0f}{median(every):14.0f}")
 
 
 def main() -> None:

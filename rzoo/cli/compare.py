@@ -101,7 +101,7 @@ def _print_summary(comparison: "Comparison", selection: "Selection") -> None:
         for name, found in comparison.intervals().items()
     }
     wanted = (*comparison.dataset.protocol.headline, "Rmean")
-    shared = list(max(gains.values(), key=len))
+    shared = list(dict.fromkeys(metric for found in gains.values() for metric in found))
     if metrics := [metric for metric in shared if metric in wanted] or shared:
         rows = [
             [name, *(f"{g.value:+.2f} [{g.low:+.2f}, {g.high:+.2f}]" if (g := found.get(m)) else "" for m in metrics)]

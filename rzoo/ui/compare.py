@@ -12,12 +12,13 @@ from gradio.context import Context
 from indexing.errors import InputError
 from rzoo.ui.cards import status_html
 from rzoo.ui.compare_api import add_compare_endpoints
-from rzoo.ui.compare_cases import MAX_PICTURES_A_CASE, NEXT_ACTION, page_html, page_of, pins_html
+from rzoo.ui.compare_cases import NEXT_ACTION, page_html, page_of, pins_html
 from rzoo.ui.compare_controls import MENUS, TYPED, Controls, Values
 from rzoo.ui.compare_desk import Desk, Job
 from rzoo.ui.compare_export import UNPINNED_CASES, exported_files
 from rzoo.ui.compare_notices import collected_notices
 from rzoo.ui.compare_offer import offered_benchmarks
+from rzoo.ui.compare_pictures import picture_server
 from rzoo.ui.compare_scores import nearest_query, plot_html, scores_html
 from rzoo.ui.compare_view import View, whole_number
 from rzoo.ui.errors import shows_errors
@@ -35,6 +36,9 @@ _EVENT: dict[str, Any] = {
     "concurrency_limit": 8,
     "trigger_mode": "always_last",
 }
+_TICK: dict[str, Any] = _EVENT | {"trigger_mode": "once"}
+_ACTION: dict[str, Any] = _EVENT | {"trigger_mode": "multiple"}
+_EXPORT: dict[str, Any] = _TICK | {"show_progress": "minimal", "concurrency_id": "export", "concurrency_limit": 1}
 _PATIENCE_SECONDS = 0.5  # cached rankings are ready within this, and the visitor sees no progress bar
 _Change = Callable[[View, Values, Any], View]
 _Edit = tuple[str, str]  # a query's id and another text for it
@@ -52,25 +56,15 @@ class CompareTab:
     """Each handler turns the last View and what the visitor did into the next View."""
 
     def __init__(self, desk: Desk) -> None:
-        self.desk, self.ui = desk, Controls(list(desk.benchmarks), self._picture_server())
-
-    def _picture_server(self) -> Callable[[Any], dict[str, str]]:
-        def pictures(asked: Any) -> dict[str, str]:
-            try:
-                offered, items = self.desk.offered(asked["benchmark"]), asked["items"][:MAX_PICTURES_A_CASE]
-                return {item: offered.picture_url(item) for item in items}
-            except (InputError, KeyError, TypeError):  # not a request that the page makes
-                return {}
-
-        return pictures
+        self.desk, self.ui = desk, Controls(list(desk.benchmarks), picture_server(desk))
 
     def connect(self, tab: gr.Tab) -> None:
         ui, filters, self.tabs = self.ui, self.ui.filters, tab.parent
         inputs = {ui.view, ui.benchmark, ui.models, *filters.values()}
-        assert Context.root_block
+        assert Context.root_block and self.tabs
         Context.root_block.load(self.follow_link, None, [*ui.shown, self.tabs], **_EVENT)
         tab.select(self.first_look, inputs, ui.shown, **_EVENT)
-        ui.timer.tick(self._handler(lambda view, *_: view), inputs, ui.shown, **_EVENT | {"trigger_mode": "once"})
+        ui.timer.tick(self._handler(lambda view, *_: view), inputs, ui.shown, **_TICK)
         ui.benchmark.input(self._handler(self.choose_benchmark), inputs, ui.shown, **_EVENT)
         ui.models.input(self._handler(self.choose_models), inputs, ui.shown, **_EVENT)
         ui.upload.upload(self._handler(self.add_upload), inputs | {ui.upload}, ui.shown, **_EVENT)
@@ -78,12 +72,9 @@ class CompareTab:
         gr.on([filters[name].change for name in TYPED], self.type_filter, inputs, ui.shown, **_EVENT)
         gr.on([filters[name].input for name in MENUS], self.choose_filter, inputs, ui.shown, **_EVENT)
         ui.plot.click(self._handler(self.pick_point), inputs, ui.shown, **_EVENT)
-        acted = gr.on(
-            [ui.cases.click, ui.pins.click], self.act, inputs, ui.shown, **_EVENT | {"trigger_mode": "multiple"}
-        )
+        acted = gr.on([ui.cases.click, ui.pins.click], self.act, inputs, ui.shown, **_ACTION)
         acted.then(None, js=NEXT_ACTION)
-        exporting = _EVENT | {"show_progress": "minimal", "concurrency_id": "compare-export", "concurrency_limit": 1}
-        ui.export.click(self.export, {ui.view, ui.results, ui.reported}, [ui.figure, ui.files, ui.status], **exporting)
+        ui.export.click(self.export, {ui.view, ui.results, ui.reported}, [ui.figure, ui.files, ui.status], **_EXPORT)
 
     def follow_link(self, request: gr.Request) -> Values:
         if "compare" not in (request.query_params.get("tab"), self.desk.offer.settings.tab):
@@ -191,7 +182,7 @@ class CompareTab:
         updates = {
             ui.view: replace(page.view, drawn=True).as_query(),
             ui.status: status_html("", [*job.notices, *notices]),
-            ui.cases: page_html(page, self.desk.offered(view.benchmark)),
+            ui.cases: page_html(page, comparison.benchmark),
             ui.pins: pins_html(view, comparison),
         }
         if not view.drawn or (comparison.pair(old), old.k) != (comparison.pair(new), new.k):

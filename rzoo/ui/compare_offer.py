@@ -2,13 +2,12 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from indexing.errors import InputError
-from rzoo.ui.media import thumbnail_url
 from zoo.datasets import BUILT_IN, IMAGE_DATASETS, ROOM_DATASETS, checked_root
 from zoo.evaluation.benchmark import Benchmark, open_benchmark
 from zoo.evaluation.entrants import Entrant, open_entrants, parse_options
@@ -21,7 +20,6 @@ class OfferedBenchmark:
     open: Callable[[], Benchmark]  # called on first use
     entrants: dict[str, Entrant] = field(default_factory=dict)  # the host's files and models for it, by name
     root: Path | None = None
-    urls: dict[str, str] = field(default_factory=dict)  # of the pictures that are ready; "" for one without a file
 
     @cached_property
     def benchmark(self) -> Benchmark:
@@ -39,22 +37,6 @@ class OfferedBenchmark:
     @property
     def kinds(self) -> tuple[Kind, ...]:
         return self.benchmark.kinds
-
-    def picture_url(self, item: str) -> str:
-        """Makes its thumbnail, once. Empty for an item without a readable file."""
-        if item in self.benchmark.dataset.positions and item not in self.urls:
-            self.urls[item] = self._drawn(item)
-        return self.urls.get(item, "")
-
-    def _drawn(self, item: str) -> str:
-        if (rooms := getattr(self.benchmark, "rooms", None)) is not None:
-            from rzoo.ui.rooms_html import card_url
-
-            return card_url(rooms[item])
-        with suppress(InputError):
-            if alone := self.benchmark.dataset.image(item):
-                return thumbnail_url(alone, 0)
-        return ""
 
 
 def offered_benchmarks(descriptions: Sequence[str], device: str | None = None) -> list[OfferedBenchmark]:

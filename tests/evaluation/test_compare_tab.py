@@ -72,7 +72,8 @@ def test_from_an_upload_to_the_papers_figure_and_back_by_link(page, address, roo
     first = page.locator(".case").first
     expect(first.locator("[data-model=base] .rank")).to_have_text("> 50")
     expect(first.locator("[data-model=mine] .tile").nth(3)).to_have_class("tile target")
-    page.wait_for_function("[...document.querySelectorAll('.case .tile')].every((t) => t.firstChild?.naturalWidth)")
+    painted = "(tile) => tile.firstChild?.naturalWidth && tile.firstChild.alt === tile.title"
+    page.wait_for_function(f"[...document.querySelectorAll('.case .tile')].every({painted})")
 
     page.locator("button.pin").evaluate_all("buttons => buttons.forEach((button) => button.click())")
     expect(page.locator("#compare-pins button")).to_have_count(2)

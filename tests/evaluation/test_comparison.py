@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import small_benchmarks as small
@@ -53,6 +54,14 @@ def test_finding_queries(comparison, conditions, queries):
 def test_a_faulty_filter_is_named(comparison, conditions, cause):
     with pytest.raises(InputError, match=cause):
         comparison.find(**conditions)
+
+
+def test_each_kind_of_query_has_its_share_found(root, files):
+    dataset = rzoo.open_dataset("fashioniq", root)
+    tagged = [replace(one, tags=("first",) * one.id.endswith("0")) for one in dataset.triplets]
+    comparison = rzoo.compare(files, replace(dataset, triplets=tagged))
+    assert comparison.found_by_tag(10) == {"first": pytest.approx({"base": 200 / 3, "mine": 100 / 3})}
+    assert comparison.found_by_tag(51) == {"first": {}}  # deeper than the lists
 
 
 def test_intervals_are_paired(tmp_path):

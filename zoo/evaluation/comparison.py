@@ -80,6 +80,7 @@ class Comparison:
             hint = " Some lack the reference: --reference removed takes it out of all." * (len(references) > 1)
             notice(f"These scores have {len(protocols)} different protocols, and are not set against each other.{hint}")
         self._categories = np.array([triplet.category for triplet in self.dataset.triplets])
+        self._texts = [triplet.text.casefold() for triplet in self.dataset.triplets]
         self._samples: dict[str, dict[str, tuple[float, np.ndarray]]] = {}
 
     def pair(self, selection: Selection) -> tuple[str, str]:
@@ -137,10 +138,6 @@ class Comparison:
             if mask.any()
         }
 
-    @cached_property
-    def _texts(self) -> list[str]:
-        return [triplet.text.casefold() for triplet in self.dataset.triplets]
-
     def masks(self, selection: Selection) -> dict[str, np.ndarray]:
         """For "all" and each outcome, the queries that pass the selection's other conditions."""
         baseline, method = (self.rankings[name] for name in self.pair(selection))
@@ -152,7 +149,7 @@ class Comparison:
                 raise InputError(f"{self.dataset} has no category {selection.category[:80]!r}; it has {known}")
             mask &= self.labels[selection.category]
         if words := set(selection.text.casefold().split()):
-            matching = np.array([all(word in text for word in words) for text in self._texts])
+            matching = np.logical_and.reduce([[word in text for text in self._texts] for word in words])
             matching[self.benchmark.rows.get(selection.text.strip(), [])] = True
             mask &= matching
         split = outcomes(baseline, method, selection.k)

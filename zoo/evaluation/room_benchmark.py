@@ -100,6 +100,7 @@ class RoomBenchmark(Benchmark):
 
         with suppress(InputError):
             card = Image.open(io.BytesIO(room_card(self.rooms[item]))).convert("RGBA")
+            card.thumbnail((side, side))
             return Image.alpha_composite(Image.new("RGBA", card.size, "white"), card).convert("RGB")
         return None
 

@@ -92,7 +92,7 @@ def _draw_answer(sheet: "_Sheet", case: Case, answer: Answer, results: float, ra
         sheet.picture(item, results + place * (_CELL + _GAP), y, _CELL, frame)
     if targets:
         shown = targets[0] in answer.top
-        style = {"color": GREEN if shown else INK, "weight": "bold" if shown else "normal"}
+        style: dict[str, Any] = {"color": GREEN if shown else INK, "weight": "bold" if shown else "normal"}
         sheet.text(ranks + _RANK / 2, y + _CELL / 2, answer.rank, size=9, **style)
 
 
@@ -104,8 +104,8 @@ class _Sheet:
         self.inches = Affine2D().scale(1, -1).translate(0, height) + figure.dpi_scale_trans
         self.load = cache(lambda item: benchmark.picture(item, _PIXELS))
 
-    def text(self, x: float, y: float, text: str, **style: Any) -> None:
-        self.figure.text(x, y, text, transform=self.inches, **{"ha": "center", "va": "center"} | style)
+    def text(self, x: float, y: float, text: str, ha: str = "center", **style: Any) -> None:
+        self.figure.text(x, y, text, transform=self.inches, ha=ha, va="center", **style)
 
     def rule(self, y: float, left: float, right: float) -> None:
         self.figure.add_artist(Line2D([left, right], [y, y], transform=self.inches, color=RULE, linewidth=0.6))

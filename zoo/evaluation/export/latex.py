@@ -52,7 +52,7 @@ def _character(character: str) -> str:
         return _SPECIALS[character]
     if character.isascii() and character.isprintable():
         return character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     notice(f"pdfLaTeX cannot print {character!r}, so the table has U+{ord(character):04X} in its place")
