@@ -65,7 +65,11 @@ class Endpoint:
         if not self.model:
             raise InputError("name the endpoint's model after a '#', as in http://localhost:8000/v1#MODEL")
         key = os.environ.get(API_KEY_VARIABLE)
-        self.name, self.connections = f"{self.model} at {httpx.URL(url).netloc.decode()}", connections
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL as error:
+            raise InputError(f"the language model's address is not a URL: {error}") from error
+        self.name, self.connections = f"{self.model} at {address.netloc.decode()}", connections
         self.client = httpx.Client(
             base_url=url, headers={"Authorization": f"Bearer {key}"} if key else {}, timeout=timeout
         )

@@ -72,6 +72,9 @@ def _rows(hits: "list[RoomHit]", as_json: bool) -> list[dict[str, Any]]:
 
 
 def _show_questions(name: str, retriever: "RoomRetriever", dialogue: Dialogue) -> None:
+    scores = retriever.scores(dialogue)
+    if len(scores) > 1 and scores.min() == scores.max():
+        notice(f"{name} found nothing in these words that tells the rooms apart: name some objects, in English")
     for turn in dialogue.turns:
         if turn.question:
             notice(f"{name} asked: {turn.question.text} You said: {turn.answer}")

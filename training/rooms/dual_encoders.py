@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -31,7 +32,8 @@ def train_dual_encoder(settings: DualSettings) -> Path:
     if not start and settings.base_epochs and settings.out:
         loss = "hinge" if settings.pooling == "gpo" else "robust"
         first = {"out": settings.out / "base", "name": "", "epochs": settings.base_epochs, "loss": loss, "half": False}
-        base = replace(settings, **first | (settings.base_overrides or {}))
+        changes: dict[str, Any] = first | (settings.base_overrides or {})
+        base = replace(settings, **changes)
         start = str(train(lambda compute: DualEncoderTask(base, compute, None), base))
     return train(lambda compute: DualEncoderTask(settings, compute, start), settings)
 
@@ -81,7 +83,7 @@ class DualEncoderTask(Task):
 
     def _text(self, row: int, rng: np.random.Generator) -> str:
         texts = self.texts[row]
-        count = min(rng.integers(self.most_spliced) + 1, len(texts))
+        count = min(int(rng.integers(self.most_spliced)) + 1, len(texts))
         return join_sentences(texts[i].text for i in rng.choice(len(texts), count, replace=False, p=self.odds[row]))
 
     def _tokens(self, row: int, rng: np.random.Generator) -> np.ndarray:
@@ -126,4 +128,12 @@ def _model(settings: DualSettings, corpus: Corpus, compute: Compute, start: str 
         model.load_own_state(earlier.own_state(), start)
     elif not given:  # a label and the same word in a text start out alike, which carries over to unseen labels
         model.room_linear.weight.data[:, :text_width] = model.text_linear.weight.data
+        model.get_parameter("room_mlp.0.weight").data[:, text_width:] *= (
+            5  # or the label's many columns drown colour and size
+        )
+    if settings.sharpness and not earlier and base == "roma":
+        for pool in (model.room_pool, model.text_pool):
+            pool.get_parameter("feature.weight").data += settings.sharpness * torch.eye(
+                settings.width, device=compute.device
+            )
     return model

@@ -39,6 +39,7 @@ class DualSettings(RoomSettings):
     visits: int = 10  # to each room in an epoch
     longest: int | None = None  # train on this many of each room's descriptions
     object_dropout: float = 0.0
+    sharpness: float = 0.0  # above 0, dual attention starts near max pooling, so one rare object is not averaged away
     init: str | None = None  # a checkpoint to go on from; without one, `base_epochs` of the base loss come first
     base_epochs: int = 0
     base_overrides: dict[str, Any] | None = None  # other settings of that first stage
@@ -64,16 +65,17 @@ _BUNDLED = DualSettings(
     backbone=MINILM,
     width=192,
     by_sentence=True,
-    generated_rooms=120,
+    generated_rooms=480,
     object_dropout=0.1,
     batch_size=48,
-    temperature=0.1,
-    lr=2e-3,
+    sharpness=4,
+    temperature=0.08,
+    lr=5e-3,
     weight_decay=0.1,
     clip_norm=2,
     schedule="one-cycle",
-    base_epochs=10,
-    epochs=6,
+    base_epochs=5,
+    epochs=4,
     half=True,
 )
 
@@ -83,9 +85,9 @@ RECIPES = {
         RelationsSettings(
             name="relations.objects",
             sources=("scanrefer", "nr3d", "sr3d", "phrases", "sqa3d", "3dllm"),
-            generated_rooms=240,
+            generated_rooms=480,
             batch_size=32,
-            epochs=3,
+            epochs=2,
             lr=1e-2,
             weight_decay=0.05,
             clip_norm=2,

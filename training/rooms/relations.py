@@ -12,6 +12,7 @@ from indexing.errors import InputError
 from indexing.hub import HubAddress, download
 from indexing.tables import read_text
 from training.loop import train
+from training.rooms.colour_words import colour_words
 from training.rooms.corpus import PLENTY, Corpus, corpus_for, describe_data, text_odds
 from training.rooms.recipes import RelationsSettings
 from training.rooms.vocabulary import build_lexicon, style_of
@@ -24,7 +25,7 @@ from zoo.methods.relations.geometry import Scene
 from zoo.methods.relations.lexicon import Lexicon, Reader
 from zoo.methods.relations.model import RelationsModel
 from zoo.records import ModelRecord
-from zoo.rooms.names import COLOURS, canonical, is_kind_of
+from zoo.rooms.names import COLOUR_OF, COLOURS, canonical, is_kind_of
 from zoo.rooms.objects import ObjectTable
 
 VISITS = 10  # to a room in an epoch, on average
@@ -96,7 +97,14 @@ class RelationsTask(Task):
         return drawn
 
     def _named_colours(self, room: int) -> list[tuple[int, int]]:
-        """(object, colour) wherever a description of a known object opens by giving its colour."""
+        """(object, colour) wherever a description of a known object opens by giving its colour.
+
+        Every object of a generated room is named too, or clean colours would be read as dim scans' are.
+        """
+        if self.texts[room][0][0].source == "generated":
+            rng = Random(self.rooms[room].id)
+            said = [colour_words(item.rgb, rng).split()[-1] if item.rgb else "" for item in self.rooms[room].objects]
+            return [(i, COLOURS.index(COLOUR_OF[word])) for i, word in enumerate(said) if word in COLOUR_OF]
         items = {item.id: (i, canonical(item.label)) for i, item in enumerate(self.rooms[room].objects) if item.rgb}
         return [
             (items[row.target][0], COLOURS.index(colour))

@@ -42,12 +42,12 @@ def _written(originals: dict[str, list[str]], name: str, settings: DualSettings)
     model, prompts = Recorded(open_language_model(name, settings.device)), Prompts(settings.prompts)
     sampling, rng = Sampling(temperature=1.0, seed=settings.seed), Random(settings.seed)
     writer = LanguageWriter(prompts, model, sampling)
-    explore = Question(prompts.fill("question_explore"), "", "explore")
     written = {}
     with progress("Writing dialogue texts", len(originals)) as advance:
         for room, texts in originals.items():
             dialogues = [Dialogue(text) for text in texts]
             probes = [Question(text, "", "probe") for text in writer.probes(dialogues)]
+            explore = Question(writer.exploring(dialogues[0]), "", "explore")
             written[room] = list(texts)
             for draw, questions in enumerate([probes, *[[explore] * len(texts)] * EXPLORING_ANSWERS]):
                 answerer = Answerer(model, prompts, replace(sampling, seed=settings.seed + draw), SENTENCES["tuning"])

@@ -68,7 +68,8 @@ def room_queries(dataset: str, root: Path, split: str, options: RoomOptions | No
         for key, row in zip(ids, sources, strict=True)
     ]
     parts = [f"{len(described)} rooms, the {QUERIES_PER_ROOM} longest descriptions of each"]
-    parts += ["corrupted"] * options.corrupt + [ANSWERS[options.answers].format(options.rounds)]
+    answers = "then the user's whole memory" if options.control == "whole-memory" else ANSWERS[options.answers]
+    parts += ["corrupted"] * options.corrupt + [answers.format(options.rounds)]
     parts += [f"control: {options.control}"] * bool(options.control)
     gallery = RoomGallery(f"{dataset} {split}", tuple(replace(rooms[room], id=room) for room in described))
     return RoomQueries(ids, texts, [row.room for row in sources], gallery, ", ".join(parts), sources, described)

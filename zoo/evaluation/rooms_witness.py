@@ -1,6 +1,6 @@
 """A simulated user who has seen a labelled room and answers in plain text, one fact at a time.
 
-It has its own fixed rules for colours and places and shares none with any model, only the names of things.
+It has its own fixed rules for colours and places. No model consults them when it ranks or asks.
 """
 
 import colorsys

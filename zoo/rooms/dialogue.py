@@ -12,7 +12,7 @@ MAX_TURNS = 50
 _DONT_KNOW = re.compile(
     r"\b(?:(?:do ?n[o']?t|can ?n?[o']?t|could ?n[o']?t|did ?n[o']?t)(?: really| quite)?"
     r" (?:know|remember|recall|say|tell|notice)|not (?:really |quite |too )?(?:sure|certain)|no (?:idea|clue)"
-    r"|dunno|idk|unsure|unknown|i forg[eo]t|who knows|hard to say)\b|^\W*(?:skip|pass|maybe|perhaps|\?+)\W*$",
+    r"|dunno|idk|unsure|i forg[eo]t|who knows|hard to say)\b|^\W*(?:skip|pass|unknown|maybe|perhaps|\?+)\W*$",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"(?<=[.;!?,])\s+|\s+(?=but\b)")

@@ -50,6 +50,7 @@ def tokenize(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").replace("\n", " . ")
     text = re.sub(r"\b(is|are|was|were|do|does|did|has|have)n'?t\b", r"\1 not", text)
     text = re.sub(r"\b(it|there|that|what)'s\b|\b(there)s\b", r"\1\2 is", text)
+    text = re.sub(r"\b(window|door)less\b", r"no \1 ,", text)
     text = re.sub(r"'(s|re|m|ve|ll|d)\b", "", text)
     return ["." if token in "!?;" else token for token in re.findall(r"\d+\.\d+|[^\W_]+|[.,!?;]", text)]
 

@@ -9,6 +9,7 @@ from zoo.rooms.names import canonical
 
 OBJECT_FEATURES = 26
 COLOUR_FEATURES = 11  # the first ones
+LIGHTNESS, CHROMA = 0, 9  # their columns
 _RGB_TO_LMS = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]])
 _LMS_TO_OKLAB = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]])
 
@@ -67,10 +68,14 @@ class ObjectTable:
         return np.abs(centre[:, None] - centre) - half[:, None] - half
 
 
+def oklab(rgb: np.ndarray) -> np.ndarray:
+    return np.cbrt((rgb / 255) ** 2.2 @ _RGB_TO_LMS.T) @ _LMS_TO_OKLAB.T
+
+
 def _colour_features(rgb: np.ndarray) -> np.ndarray:
     """Oklab, alone and against the room's mean, which stands in for its lighting. Zeros where there is no colour."""
     known = ~np.isnan(rgb[:, 0])
-    lab = np.cbrt((np.nan_to_num(rgb) / 255) ** 2.2 @ _RGB_TO_LMS.T) @ _LMS_TO_OKLAB.T
+    lab = oklab(np.nan_to_num(rgb))
     relative = lab - lab[known].mean(0) if known.any() else lab
     chroma = np.hypot(lab[:, 1], lab[:, 2])[:, None]
     columns = (

@@ -8,7 +8,8 @@ from zoo.rooms.names import COMMON_NAMES, find_names, tokenize
 # A denial that ends its clause is about the whole room; "no chair next to the desk" is not, and stays.
 _DENIAL = re.compile(
     r"(?:\b(?:and|but|with|it has|there(?:'s| is| are| was| were))\s)*"
-    r"\b(?:no|without|(?:there (?:is|are|was|were)|(?:i |it )?(?:do|does|did))(?:n'?t| not)(?: have| see)?)\s(?:an?\s|any\s)?"
+    r"\b(?:no|without|(?:there (?:is|are|was|were)|(?:i |it )?(?:do|does|did))(?:n'?t| not)(?: have| see)?)"
+    r"\s(?:an?\s|any\s)?"
     r"(?P<things>[\w -]{1,60}?)(?: in (?:it|the room|this room)| here| at all)?(?=\s?(?:[.,;!]|$)| and | but )",
     re.IGNORECASE,
 )

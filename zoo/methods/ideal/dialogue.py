@@ -111,7 +111,7 @@ class Interactive(DualEncoder):
     def ask(self, dialogue: Dialogue, index: RoutedIndex) -> Question:
         probing, reason = self._route(dialogue, index)
         if not probing:
-            return Question(self.writer.prompts.fill("question_explore"), reason, "explore")
+            return Question(self.writer.exploring(dialogue), reason, "explore")
         subject = everyday(next(iter(things_named(dialogue.texts[-1])), ""))
         return Question(self.writer.probes([_informative(dialogue)])[0], reason, "probe", subject)
 

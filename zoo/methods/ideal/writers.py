@@ -34,6 +34,12 @@ class TemplateWriter:
         things = (" and ".join(f"the {name}" for name in names) or "what you just described" for names in named)
         return [self.prompts.fill("question_probe", things=phrase) for phrase in things]
 
+    def exploring(self, dialogue: Dialogue) -> str:
+        """Always a template, as in the paper. Each line of the file is a wording, and they take turns."""
+        wordings = [line for line in self.prompts.fill("question_explore").splitlines() if line.strip()]
+        asked = sum(turn.question is not None and turn.question.kind == "explore" for turn in dialogue.turns)
+        return wordings[asked % len(wordings)]
+
     def summaries(self, dialogues: Sequence[Dialogue]) -> list[str]:
         """The visitor's own sentences, each once."""
         sentences = (split_sentences(dialogue.joined) for dialogue in dialogues)

@@ -55,10 +55,10 @@ def read_reply(reader: Reader, text: str, question: Question | None) -> Reading:
     elif kind in ("beside", "on", "under") and others and (own or (not graph.relations and "." not in tokens[:-1])):
         named = [m for m in others if not own or _related(graph, own, m)][:_MAX_VALUES]
         answers, used = [{everyday(mention.name)} for mention in named], used + named
-    elif kind in ("beside", "on", "under") and {"nothing", "empty"} & set(bare):
+    elif kind in ("beside", "on", "under") and {"nothing", "empty", "anything"} & set(bare):
         answers = [{NOTHING}]
     elif not own and _NO & set(bare[:4]) and not _colours(bare):
-        answers = [{ABSENT, NOTHING}]
+        answers = [{ABSENT} if "one" in bare else {ABSENT, NOTHING}]
     if not answers and (own or opening in _YES or (kind == "exists" and _affirms(bare))):
         topic, answers = ("exists", subject), [{YES}]
 

@@ -1,17 +1,20 @@
 """Graphs as flat arrays, and the objects and pairs of objects that could stand for their nodes and edges."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from zoo.methods.relations.geometry import Scene
 from zoo.methods.relations.lexicon import LINK_FEATURES, Link, Reader
-from zoo.methods.relations.parser import Graph
+from zoo.methods.relations.parser import Graph, denied_colours
 from zoo.rooms.names import COLOURS
 
 MAX_COUNT = 12  # larger counts are not told apart
 MAX_DEPTH = 3  # a longer chain of relations is cut
+MAX_TREE = 24  # and so is a larger tree; what is cut off starts a tree of its own
+_DENIED_COLOUR = -0.4
+_STYLES_THAT_COUNT_ALL = ("", "generated")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Node:
     depth: int
     relation: list[str]  # to its parent
     leads: bool  # whether it is that relation's subject
+    partial: bool  # "two chairs" counts the room's; "a desk with two chairs" may count only some of them
 
 
 def plant(graph: Graph, style: str = "") -> list[Node]:
@@ -35,25 +39,40 @@ def plant(graph: Graph, style: str = "") -> list[Node]:
     """
     nodes: list[Node] = []
     placed: dict[int, int] = {}
+    root = 0
 
     def place(index: int, parent: int, depth: int, relation: list[str], leads: bool) -> None:
         mention = graph.mentions[index]
         role = "<first>" if not nodes else "<root>" if parent < 0 else "<related>"
         words = [*mention.words, "<any>", role, f"={mention.name}", *[f"{style}{role}"] * bool(style)]
+        words += ["<counted>"] * (mention.count > 1)
         if parent >= 0:
             anchor = nodes[parent].name if leads else mention.name
             relation = [*relation, "<any>", f"={anchor}", *[f"<{style}>"] * bool(style)]
         placed[index] = len(nodes)
-        nodes.append(Node(mention.name, words, mention.colours, mention.count, parent, depth, relation, leads))
+        partial = parent >= 0 or style not in _STYLES_THAT_COUNT_ALL
+        nodes.append(Node(mention.name, words, mention.colours, mention.count, parent, depth, relation, leads, partial))
         for edge in graph.relations if depth < MAX_DEPTH else ():
             other = edge.object if edge.subject == index else edge.subject
-            if index in (edge.subject, edge.object) and other not in placed:
+            if index in (edge.subject, edge.object) and other not in placed and len(nodes) - root < MAX_TREE:
                 place(other, placed[index], depth + 1, edge.words, edge.subject == other)
 
     for index, mention in enumerate(graph.mentions):
         if index not in placed and not mention.denied:
+            root = len(nodes)
             place(index, -1, 0, [], False)
     return nodes
+
+
+def trees_of(nodes: list[Node]) -> list[list[Node]]:
+    """Each tree as a description of its own."""
+    trees: list[list[Node]] = []
+    for position, node in enumerate(nodes):
+        if node.parent < 0:
+            trees.append([node])
+        else:
+            trees[-1].append(replace(node, parent=node.parent - position + len(trees[-1])))
+    return trees
 
 
 @dataclass(frozen=True)
@@ -81,6 +100,7 @@ class Forest:
         self.parent = _integers(node.parent for node in nodes) + (np.cumsum(sizes) - sizes)[self.description]
         self.depth = _integers(node.depth for node in nodes)
         self.leads = _integers(node.leads for node in nodes) > 0
+        self.partial = _integers(node.partial for node in nodes)
         self.count = _integers(min(node.count, MAX_COUNT) for node in nodes)
         self.things = Words.of((node.words for node in nodes), reader.lexicon.thing_rows)
         self.relations = Words.of((node.relation for node in nodes), reader.lexicon.relation_rows)
@@ -88,6 +108,8 @@ class Forest:
         for i, node in enumerate(nodes):
             for colour in node.colours:
                 self.colours[i, COLOURS.index(colour)] = 1 / len(node.colours)
+            for colour in denied_colours(node.words):
+                self.colours[i, COLOURS.index(colour)] = _DENIED_COLOUR
         self.names = list(dict.fromkeys(node.name for node in nodes))
         self.name = _integers(map({name: i for i, name in enumerate(self.names)}.__getitem__, (n.name for n in nodes)))
         self.links: list[Link] = [link for name in self.names for link in reader.links(name)]

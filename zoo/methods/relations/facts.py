@@ -15,6 +15,7 @@ Facts = dict[Topic, dict[str, float]]  # the probability of each answer; a room 
 ABSENT, NOTHING, YES = "<absent>", "<nothing>", "yes"
 MANY = 8  # counts from here up are one answer
 MISTAKE = 0.15  # how often an answer is taken to be wrong
+_COLOURLESS = ("window", "mirror")
 
 
 def room_facts(table: ObjectTable, colours: np.ndarray) -> Facts:
@@ -36,7 +37,8 @@ def room_facts(table: ObjectTable, colours: np.ndarray) -> Facts:
         if countable(name):
             facts["count", name] = _counted(len(objects))
     for name, odds in zip(subjects, (mean @ colours).tolist(), strict=True):
-        facts["colour", name] = _likely(COLOURS, odds)
+        if name not in _COLOURLESS:
+            facts["colour", name] = _likely(COLOURS, odds)
     answers = [*subjects, NOTHING]
     for kind, strength in _neighbours(table).items():
         linked = (mean > 0) @ strength @ (mean > 0).T
@@ -85,7 +87,9 @@ class FactTable:
     def __init__(self, rooms: Sequence[Facts]) -> None:
         self.columns: dict[Topic, dict[str, int]] = {}
         topics: dict[Topic, int] = {}
-        topic_of, cells, values, ends = [], [], [], [0]
+        topic_of: list[int] = []
+        values: list[float] = []
+        cells, ends = [], [0]
         for facts in rooms:
             for topic, odds in facts.items():
                 columns = self.columns.setdefault(topic, {})

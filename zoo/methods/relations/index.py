@@ -1,7 +1,7 @@
 """A gallery as the relations model holds it, and what one text says about each of its rooms."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from zoo.methods.relations.answers import Reading, read_reply
-from zoo.methods.relations.candidates import Forest, plant
+from zoo.methods.relations.candidates import Forest, Node, plant, trees_of
 from zoo.methods.relations.facts import ABSENT, Facts, FactTable
 from zoo.methods.relations.geometry import Scene
 from zoo.methods.relations.lexicon import Lexicon, Reader
-from zoo.methods.relations.matcher import Match, Matcher
+from zoo.methods.relations.matcher import Match, Matcher, Objects
 from zoo.methods.relations.parser import Graph
 from zoo.rooms.dialogue import Dialogue, Question
 from zoo.rooms.names import COLOURS, everyday
@@ -22,8 +22,10 @@ from zoo.rooms.remembered import Remembered
 
 DENIAL = 4.0  # nats against a room that has what was denied: heavy, but a good description outweighs a mistake
 NOTICEABLE = 0.5  # metres: things smaller than this are asked about less readily
+EASE = {"exists": 1.0, "colour": 1.0, "count": 0.9, "on": 0.8, "beside": 0.7, "under": 0.6}  # of recalling each
 _RECENT_TEXTS = 1024
-_ROOMS_AT_ONCE = 3000  # descriptions times rooms in one pass of the matcher
+_CELLS_AT_ONCE = 12000  # mentions times rooms in one pass of the matcher, which bounds its memory
+_WORST_MATCH = -1.0  # nats
 
 Statement = tuple[str, Question | None]
 
@@ -47,7 +49,7 @@ class RelationsIndex:
         for name, size in zip(names.tolist(), (2 * self.scene.boxes[:, 3:6].amax(1)).tolist(), strict=True):
             sizes[name].append(size)
         salience = {name: min(1.0, float(np.median(found)) / NOTICEABLE) for name, found in sizes.items()}
-        self.salience = np.array([salience[name] for _, name in self.facts.topics])
+        self.salience = np.array([salience[name] * EASE[kind] for kind, name in self.facts.topics])
         # A dialogue's score is a sum over its texts, so a turn pays only for the newest.
         self.read = lru_cache(_RECENT_TEXTS)(self._read)
         self.evidence = Remembered(self._weigh, _RECENT_TEXTS)
@@ -59,31 +61,40 @@ class RelationsIndex:
         """The best assignment in each of these rooms, and the objects that answers spoke of."""
         readings = [self.read(*statement) for statement in statements(dialogue)]
         scene = Scene.of([self.tables[row] for row in rows])
-        forest = Forest([plant(reading.graph) for reading in readings], self.reader)
         with torch.no_grad():
-            match = self.matcher(forest, scene, self.matcher.see(scene, self.reader.lexicon))
-        chosen = _assign(forest, match, scene.rooms)
+            objects = self.matcher.see(scene, self.reader.lexicon)
+        matches = self._match(readings, scene, objects)
+        chosen = [item for _, forest, match in matches for item in _assign(forest, match, scene.rooms)]
         names = np.array([everyday(label) for label in scene.labels])[scene.label]
         for reading in readings:
             if reading.topic and reading.answers and ABSENT not in reading.answers[0]:
                 agrees = self.facts.chance(reading.topic, set().union(*reading.answers))[list(rows)] > 0.05
                 spoken_of = [reading.topic[1], *(name for answer in reading.answers for name in answer)]
                 chosen += np.flatnonzero(np.isin(names, spoken_of) & agrees[scene.room]).tolist()
-        return [tuple(int(scene.ids[i]) for i in dict.fromkeys(chosen) if scene.room[i] == n) for n in range(len(rows))]
+        by_room: list[list[int]] = [[] for _ in rows]
+        for item in dict.fromkeys(chosen):
+            by_room[scene.room[item]].append(int(scene.ids[item]))
+        return list(map(tuple, by_room))
+
+    def _match(
+        self, readings: list[Reading], scene: Scene, objects: Objects
+    ) -> Iterator[tuple[list[int], Forest, Match]]:
+        """A few trees at a time, with the reading that each is from. A text's score is the sum of its trees'."""
+        trees = [(row, tree) for row, reading in enumerate(readings) for tree in trees_of(plant(reading.graph))]
+        for batch in _batches(trees, scene.rooms):
+            forest = Forest([tree for _, tree in batch], self.reader)
+            with torch.no_grad():
+                match = self.matcher(forest, scene, objects)
+            yield [row for row, _ in batch], forest, match
 
     def _read(self, text: str, question: Question | None) -> Reading:
         return read_reply(self.reader, text, question)
 
     def _weigh(self, said: list[Statement]) -> list[np.ndarray]:
         readings = [self.read(*statement) for statement in said]
-        planted = [plant(reading.graph) for reading in readings]
         scores = np.array([self._denials(reading.graph) for reading in readings])
-        described = [row for row, nodes in enumerate(planted) if nodes]
-        at_once = max(1, _ROOMS_AT_ONCE // self.scene.rooms)
-        for rows in (described[at : at + at_once] for at in range(0, len(described), at_once)):
-            forest = Forest([planted[row] for row in rows], self.reader)
-            with torch.no_grad():
-                scores[rows] += self.matcher(forest, self.scene, self.objects).scores.cpu().numpy()
+        for rows, _, match in self._match(readings, self.scene, self.objects):
+            np.add.at(scores, rows, match.scores.cpu().numpy())
         for row, reading in enumerate(readings):
             for answer in reading.answers:
                 assert reading.topic
@@ -114,22 +125,33 @@ def statements(dialogue: Dialogue) -> list[Statement]:
     return list(dict.fromkeys([(dialogue.text, None), *replies]))
 
 
+def _batches(trees: list[tuple[int, list[Node]]], rooms: int) -> Iterator[list[tuple[int, list[Node]]]]:
+    batch: list[tuple[int, list[Node]]] = []
+    cells = 0
+    for row, tree in trees:
+        if batch and cells + len(tree) * rooms > _CELLS_AT_ONCE:
+            yield batch
+            batch, cells = [], 0
+        batch.append((row, tree))
+        cells += len(tree) * rooms
+    if batch:
+        yield batch
+
+
 def _assign(forest: Forest, match: Match, rooms: int) -> list[int]:
-    """From the roots down, each node's best object given its parent's, where that beats matching nothing."""
+    """From the roots down, each node's best objects given its parent's, unless they fit badly."""
     found, fit, pair_fit = match.candidates, match.fit.cpu().numpy(), match.pair_fit.cpu().numpy()
-    bounds = np.searchsorted(found.cell, np.arange(forest.size * rooms + 1))
-    pair_parent, pair_cell = found.slot_parent[found.pair_slot], found.slot_cell[found.pair_slot]
-    best: dict[int, int] = {}
+    node, room = np.divmod(found.cell, rooms)
+    depth, pair_parent = forest.depth[node], found.slot_parent[found.pair_slot]
+    is_best, filled = np.zeros(len(fit), bool), np.zeros((forest.size, rooms), bool)
     chosen: list[int] = []
-    for cell in np.flatnonzero(np.diff(bounds)).tolist():
-        node, room = divmod(cell, rooms)
-        candidates = np.arange(bounds[cell], bounds[cell + 1])
-        worth = fit[candidates]
-        if forest.depth[node] and (parent := best.get(forest.parent[node] * rooms + room)) is not None:
-            pairs = np.flatnonzero((pair_cell == cell) & (pair_parent == parent))
-            candidates, worth = found.pair_child[pairs], fit[found.pair_child[pairs]] + pair_fit[pairs]
-        order = [i for i in np.argsort(-worth)[: max(1, forest.count[node])] if worth[i] > -1]
-        if order:
-            best[cell] = candidates[order[0]]
-            chosen += found.object[candidates[order]].tolist()
+    for level in range(int(depth.max(initial=0)) + 1):
+        worth = np.where((depth == level) & ~filled[forest.parent[node], room], fit, -np.inf)
+        pairs = is_best[pair_parent] & (depth[found.pair_child] == level)
+        worth[found.pair_child[pairs]] = fit[found.pair_child[pairs]] + pair_fit[pairs]
+        good = np.flatnonzero(worth > _WORST_MATCH)
+        good = good[np.lexsort((-worth[good], found.cell[good]))]
+        place = np.arange(len(good)) - np.searchsorted(found.cell[good], found.cell[good])
+        is_best[good[place == 0]] = filled[node[good], room[good]] = True
+        chosen += found.object[good[place < np.maximum(1, forest.count[node[good]])]].tolist()
     return chosen

@@ -10,14 +10,17 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from zoo.methods.relations.candidates import MAX_COUNT, Candidates, Forest, Words
 from zoo.methods.relations.geometry import PAIR_FEATURES, Scene, pair_features
 from zoo.methods.relations.lexicon import LINK_FEATURES, Lexicon
 from zoo.rooms.names import COLOURS
-from zoo.rooms.objects import COLOUR_FEATURES, OBJECT_FEATURES
+from zoo.rooms.objects import CHROMA, COLOUR_FEATURES, LIGHTNESS, OBJECT_FEATURES
 
 _PAIRS_AT_ONCE = 16384  # stays in the processor's cache, and bounds memory whatever the text
+_LABEL_WIDTH = 8
+_LOOK_WIDTH = COLOUR_FEATURES + _LABEL_WIDTH + 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Objects:
 
     traits: Tensor  # (objects, width + colours)
     colours: Tensor  # (objects, colours): log probability that a person calls it by each colour
+    settings: Tensor  # (rooms, _LABEL_WIDTH + 2): what kind of room each is, and how full
 
 
 @dataclass(frozen=True)
@@ -41,30 +45,31 @@ def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 class Matcher(nn.Module):
+    count_features: Tensor
+
     def __init__(self, labels: int, thing_words: int, relation_words: int, links: int, width: int = 16) -> None:
         super().__init__()
-        self.label_embedding = nn.Embedding(labels + 1, 8)
-        self.object_net = _mlp(OBJECT_FEATURES + 8, 4 * width, width)
-        self.colour_net = _mlp(COLOUR_FEATURES + 8, 4 * width, len(COLOURS))
+        self.label_embedding = nn.Embedding(labels + 1, 2 * _LABEL_WIDTH)  # for the object, and for its room
+        self.object_net = _mlp(OBJECT_FEATURES + _LABEL_WIDTH, 4 * width, width)
+        self.colour_net = _mlp(_LOOK_WIDTH, 4 * width, len(COLOURS))
         self.pair_net = _mlp(PAIR_FEATURES, 2 * width, width)
         self.thing_embedding = nn.EmbeddingBag(thing_words + 1, width + 1, mode="sum")
         self.relation_embedding = nn.EmbeddingBag(relation_words + 1, width + 1, mode="sum")
+        self.setting_embedding = nn.EmbeddingBag(thing_words + 1, _LABEL_WIDTH + 2, mode="sum")
         self.link_net = nn.Linear(LINK_FEATURES, 1)
         self.link_weight = nn.Embedding(links + 1, 1, padding_idx=0)
-        self.colour_weight = nn.Parameter(torch.tensor(0.7))
+        self.colour_trust = _mlp(_LOOK_WIDTH, width, 1)  # a dim scan's mean colour says less
         self.unrelated = nn.Parameter(torch.tensor(-0.5))  # a thing whose partner in a relation matched nothing
-        self.crowding = nn.Parameter(torch.tensor(0.0))  # the more objects, the less likely each is mentioned
         stated, present = torch.meshgrid(torch.arange(MAX_COUNT + 1), torch.arange(MAX_COUNT + 1), indexing="ij")
         error = torch.log((present + 0.5) / (stated + 0.5))
-        self.count_features: Tensor
         self.register_buffer(
             "count_features",
             torch.stack([error == 0, error.clamp(0, 1), (-error).clamp(0, 1), present == 0], -1)
             * (stated > 0)[..., None],
             persistent=False,
         )
-        self.count_weight = nn.Parameter(torch.tensor([0.5, -0.5, -1.0, 0.5]))
-        for table in (self.label_embedding, self.thing_embedding, self.relation_embedding):
+        self.count_weight: Tensor = nn.Parameter(torch.tensor([[1.0, -2.0, -2.0, 0.5], [0.5, -0.5, -1.0, 0.5]]))
+        for table in (self.label_embedding, self.thing_embedding, self.relation_embedding, self.setting_embedding):
             nn.init.normal_(table.weight, std=0.02)
         nn.init.zeros_(self.link_weight.weight)
         self.link_net.weight.data = torch.tensor([[1.0, 1.0, 0.3, 0.3, 2.0, 0.0, 1.0, 0.5, 1.0]])
@@ -74,13 +79,16 @@ class Matcher(nn.Module):
         rows = torch.tensor([lexicon.label_row(label) for label in scene.labels], device=device)[scene.label]
         if self.training:
             rows = rows * (torch.rand(len(rows), device=device) > 0.1)  # galleries will hold labels we never saw
-        label, features = self.label_embedding(rows), scene.features.to(device)
+        (label, hint), features = self.label_embedding(rows).chunk(2, 1), scene.features.to(device)
         colour = features[:, :COLOUR_FEATURES]
-        colours = self.colour_net(torch.cat([colour, label], 1)).log_softmax(1)
+        look = torch.cat([colour, label, _lighting(scene, colour)], 1)
+        colours = self.colour_net(look).log_softmax(1)
         # Against how often things are called so; nothing for an object without a colour.
         evidence = torch.log(colours.detach().exp() * 0.95 / _colour_prior(device) + 0.05) * colour[:, -1:]
+        evidence = evidence * 1.5 * self.colour_trust(look).sigmoid()
         traits = self.object_net(torch.cat([features, label], 1))
-        return Objects(torch.cat([traits, torch.ones_like(traits[:, :1]), evidence], 1), colours)
+        traits = torch.cat([traits, torch.ones_like(traits[:, :1]), evidence], 1)
+        return Objects(traits, colours, _settings(scene, hint))
 
     def forward(self, forest: Forest, scene: Scene, objects: Objects) -> Match:
         found = Candidates.find(forest, scene)
@@ -90,9 +98,7 @@ class Matcher(nn.Module):
             return torch.from_numpy(array).to(device)
 
         cell, item = tensor(found.cell), tensor(found.object)
-        wanted = torch.cat(
-            [self._bag(self.thing_embedding, forest.things), self.colour_weight * tensor(forest.colours)], 1
-        )
+        wanted = torch.cat([self._bag(self.thing_embedding, forest.things), tensor(forest.colours)], 1)
         links = self.link_net(tensor(forest.link_features))[:, 0] + self.link_weight(tensor(forest.link_rows))[:, 0]
         fit = links[tensor(found.link)] + (wanted @ objects.traits.T)[cell // rooms, item]
         pair_fit = self._score_pairs(forest, scene, found)
@@ -116,9 +122,11 @@ class Matcher(nn.Module):
             fit = fit.index_add(0, tensor(found.slot_parent[slots]), message)
             slack = slack.view(-1, rooms).index_add(0, parent[nodes], free).flatten()
 
-        counted = (self.count_features @ self.count_weight)[tensor(forest.count)[:, None], tensor(found.present)]
-        crowd = torch.log(tensor(np.bincount(scene.room, minlength=rooms)) / 28)
-        scores = scores.index_add(0, tensor(forest.description), counted + self.crowding * crowd)
+        by_count = linear(self.count_features, self.count_weight)
+        counted = by_count[tensor(forest.count)[:, None], tensor(found.present), tensor(forest.partial)[:, None]]
+        # Words that name no object, such as "sheets", still say what kind of room it is.
+        setting = self._bag(self.setting_embedding, forest.things) @ objects.settings.T
+        scores = scores.index_add(0, tensor(forest.description), counted + setting)
         return Match(scores, found, fit, pair_fit)
 
     def _score_pairs(self, forest: Forest, scene: Scene, found: Candidates) -> Tensor:
@@ -144,6 +152,23 @@ class Matcher(nn.Module):
         rows, offsets = torch.from_numpy(words.rows).to(device), torch.from_numpy(words.offsets).to(device)
         kept = torch.rand(len(rows), device=device) > 0.1 if self.training else torch.ones(len(rows), device=device)
         return table(rows, offsets, per_sample_weights=kept.float())
+
+
+def _settings(scene: Scene, hints: Tensor) -> Tensor:
+    """The mean hint of each room's distinct labels, and its fullness: the more it holds, the less each is mentioned."""
+    _, firsts = np.unique(scene.room * len(scene.labels) + scene.label, return_index=True)
+    counts = np.stack([np.bincount(scene.room[firsts]), np.bincount(scene.room)], 1)
+    sizes, room = hints.new_tensor(counts), torch.from_numpy(scene.room[firsts]).to(hints.device)
+    total = hints.new_zeros(scene.rooms, _LABEL_WIDTH).index_add(0, room, hints[firsts])
+    return torch.cat([total / sizes[:, :1], torch.log(sizes / hints.new_tensor([15, 28])) / 2], 1)
+
+
+def _lighting(scene: Scene, colour: Tensor) -> Tensor:
+    """How bright and how vivid each object's room gets. In a dim scan a faint tint is blue; in a vivid room, gray."""
+    room = torch.from_numpy(scene.room).to(colour.device)
+    own = torch.stack([colour[:, LIGHTNESS], colour[:, CHROMA]], 1)
+    most = own.new_zeros(scene.rooms, 2).scatter_reduce(0, room[:, None].expand(-1, 2), own, "amax")[room]
+    return 3 * (most - most.new_tensor([2, 1]))
 
 
 def _colour_prior(device: torch.device) -> Tensor:

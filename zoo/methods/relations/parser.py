@@ -5,14 +5,15 @@ The rules only decide which words belong to which thing or pair. What the words 
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from zoo.methods.relations.grammar import NUMBERS, WORDS
-from zoo.rooms.names import COLOUR_OF, PLACES, find_names, singular
+from zoo.rooms.names import COLOUR_OF, NUMBER_WORDS, PLACES, find_names, singular
 
 LOCAL_DENIAL = 0.25
 RELATIONS, _DETERMINERS, _VERBS = WORDS["relations"], WORDS["determiners"], WORDS["verbs"]
 _NEGATIONS, _PRONOUNS, _CONJUNCTIONS = WORDS["negations"], WORDS["pronouns"], WORDS["conjunctions"]
+_SPELT_OUT = {str(number): word for number, word in enumerate(NUMBER_WORDS)}
 _SPATIAL = RELATIONS - WORDS["weak_relations"]
 _PHRASE_STOPS = RELATIONS | _VERBS | _PRONOUNS | {"there", "room", "but", "or", "not", "without", "see", "corner"}
 
@@ -44,6 +45,12 @@ class Graph:
     relations: list[Relation] = field(default_factory=list)
 
 
+def denied_colours(words: list[str]) -> list[str]:
+    """Of a mention's words: red, for "the couch is not red"."""
+    denied = (word.removeprefix("+!") for before, word in pairwise(words) if before == "+!not")
+    return [COLOUR_OF[word] for word in denied if word in COLOUR_OF]
+
+
 def parse(tokens: Sequence[str], names: Collection[str]) -> Graph:
     parser = _Parser(names)
     sentence: list[str] = []
@@ -72,7 +79,8 @@ class _Parser:
     def read(self, tokens: list[str]) -> None:
         self.subject = self.previous = self.fronted = self.listing = None
         self.denying, position = 0.0, 0
-        found, modifier = find_names(tokens, self.names), None
+        found = [name for name in find_names(tokens, self.names) if not _is_verb(tokens, name[0])]
+        modifier = None
         for (start, end, name), after in zip_longest(found, found[1:]):
             following = tokens[end] if end < len(tokens) else ""
             is_plural = singular(tokens[end - 1]) != tokens[end - 1]
@@ -192,6 +200,8 @@ class _Parser:
             return self.subject
         if gap and gap[0] in _VERBS | _PRONOUNS | _CONJUNCTIONS and "which" not in gap[:2]:
             return self.subject
+        if self.listing and self.graph.mentions[self.previous].name in WORDS["surfaces"] and _SPATIAL & set(gap):
+            return self.listing[0]  # "a radiator on the wall beside the toilet"
         return self.previous
 
     def _denial(self, name: str, gap: list[str], phrase: list[str]) -> float:
@@ -212,7 +222,7 @@ class _Parser:
     def _find_or_add(self, name: str, phrase: list[str], other_than: int | None, restated: bool = False) -> int:
         mentions = self.graph.mentions
         count = next((NUMBERS[word] for word in reversed(phrase) if word in NUMBERS), 0)
-        words = [word for word in phrase if word not in WORDS["filler"]]
+        words = [_SPELT_OUT.get(word, word) for word in phrase if word not in WORDS["filler"]]
         definite = {"the", "this", "these", "that"} & set(phrase) and not WORDS["new_one"] & set(phrase)
         if definite or (restated and other_than is None):
             colours = Mention(name, words).colours
@@ -226,8 +236,10 @@ class _Parser:
 
     def _say(self, mention: int | None, gap: list[str]) -> None:
         if mention is not None:
-            said = [word if word in COLOUR_OF else f"+{word}" for word in _content(gap)]
-            self.graph.mentions[mention].words += said
+            # The colour in "next to a red jug" is that of a thing we have no name for.
+            other = next((i for i, pair in enumerate(pairwise(gap)) if _places_another(*pair)), len(gap))
+            own = COLOUR_OF.keys() - gap[other:] if not _VERBS & set(gap[other:]) else COLOUR_OF
+            self.graph.mentions[mention].words += [word if word in own else f"+{word}" for word in _content(gap)]
 
     def _relate(self, subject: int | None, other: int | None, gap: list[str]) -> None:
         if subject is None or other is None or subject == other or {"my", "me"} & set(gap):
@@ -259,8 +271,22 @@ def _split_phrase(words: list[str]) -> tuple[list[str], list[str]]:
     return words[:start], words[start:]
 
 
+def _is_verb(tokens: list[str], at: int) -> bool:
+    """As in "if you stand here" and "a lamp stands there"."""
+    before = tokens[at - 1] if at else ""
+    if tokens[at] in ("stands", "seats"):
+        return before not in NUMBERS and before not in _DETERMINERS and not {"are", "have"} & set(tokens[:at])
+    return tokens[at] == "stand" and before in ("you", "i", "we", "to", "they")
+
+
+def _places_another(word: str, following: str) -> bool:
+    return word in RELATIONS - {"with", "has", "have", "having", "in"} and following in _DETERMINERS
+
+
 def _last_conjunction(gap: list[str]) -> int | None:
-    return next((i for i in range(len(gap) - 1, 0, -1) if gap[i] in ("and", ",")), None)
+    """The last comma of "to the right of, and in front of, the desk" ends no clause."""
+    last = len(gap) - 1 - (gap[-1:] == [","] and bool({"of", "to"} & set(gap[-2:])))
+    return next((i for i in range(last, 0, -1) if gap[i] in ("and", ",")), None)
 
 
 def _content(gap: list[str]) -> list[str]:

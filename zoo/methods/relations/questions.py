@@ -51,7 +51,7 @@ def information(facts: FactTable, rows: np.ndarray, belief: np.ndarray) -> np.nd
 
 
 def best_question(facts: FactTable, scores: np.ndarray, settled: Collection[Topic], salience: np.ndarray) -> Question:
-    """`salience` discounts the topics about things so small that a person may not have noticed them."""
+    """`salience` discounts the topics that a person is less likely to recall."""
     rows, belief = leading(scores)
     gains = information(facts, rows, belief)
     useful = np.flatnonzero(gains > LEAST_GAIN)

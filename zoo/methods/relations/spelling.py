@@ -1,6 +1,7 @@
 """Noisy-channel spelling correction from the training descriptions' word and word-pair counts."""
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
@@ -10,6 +11,8 @@ from rapidfuzz.distance import OSA
 TRUSTED_COUNT = 30  # a word seen this often is never corrected
 EDIT_COST = 7.0  # nats; roughly one word in a thousand suffers any one particular slip
 UNSEEN_COUNT = 2e-4  # what a string that is in no word list is worth, against EDIT_COST
+INFLECTED_COUNT = 0.05
+_ENDING = re.compile(r"(?:(?<!s)s|ed|ing|ly|ish)$")
 _LOOKALIKES = str.maketrans("0158", "olsb")
 
 
@@ -27,21 +30,27 @@ class Speller:
         for i, word in enumerate(tokens, start=1):
             if self.counts.get(word, 0) < TRUSTED_COUNT and any(letter.isalpha() for letter in word):
                 before, after = words[i - 1], words[i + 1]
-                words[i] = max(self._candidates(word), key=lambda option: self._fit(before, *option, after))[0]
+                words[i] = max(self._candidates(word), key=lambda option: self._fit(before, option, after))[0]
         return words[1:-1]
 
     def _find_candidates(self, word: str) -> list[tuple[str, float]]:
         plain = word.translate(_LOOKALIKES)
-        limit = 1 if len(word) < 4 or word in self.counts else 2 if len(word) < 9 else 3
+        limit = 1 if len(word) < 4 or self._count(word) > UNSEEN_COUNT else 2 if len(word) < 9 else 3
         close = process.extract(plain, self.common, scorer=OSA.distance, score_cutoff=limit, limit=30)
         return [(word, 0.0), *((other, EDIT_COST * edits) for other, edits, _ in close)]
 
-    def _fit(self, before: str, word: str, cost: float, after: str) -> float:
+    def _fit(self, before: str, option: tuple[str, float], after: str) -> float:
+        word, cost = option
         return math.log(self._follows(before, word) * self._follows(word, after)) - cost
+
+    def _count(self, word: str) -> float:
+        """An unlisted inflection of a listed word, such as "bends", is rare but no slip."""
+        stem = _ENDING.sub("", word)
+        return self.counts.get(word) or (INFLECTED_COUNT if stem in self.counts and len(stem) > 3 else UNSEEN_COUNT)
 
     def _follows(self, first: str, second: str) -> float:
         """P(second | first), smoothed towards P(second)."""
-        prior = self.counts.get(second, UNSEEN_COUNT) / self.total
+        prior = self._count(second) / self.total
         seen = self.counts.get(first, 0)
         smoothing = 20 + 0.2 * seen
         return (self.pairs.get(f"{first} {second}", 0) + smoothing * prior) / (seen + smoothing)

@@ -25,9 +25,11 @@ from zoo.records import ModelRecord
 from zoo.rooms.dialogue import Dialogue, split_sentences
 from zoo.rooms.model import DualEncoder
 from zoo.rooms.objects import ObjectTable
+from zoo.rooms.remembered import Remembered
 from zoo.rooms.token_rooms import TokenRoom
 
 _BATCH = 64
+_RECENT_TEXTS = 4096
 
 
 class RomaModel(DualEncoder):
@@ -43,6 +45,7 @@ class RomaModel(DualEncoder):
         self.text_linear = nn.Linear(config["text_width"], width)
         self.room_pool, self.text_pool = (POOLINGS[config["pooling"]](width) for _ in range(2))
         self._labels: dict[str, np.ndarray] = {}
+        self._vectors = Remembered(self._encode_texts, _RECENT_TEXTS)
 
     @property
     def text(self) -> TextEncoder:
@@ -85,6 +88,9 @@ class RomaModel(DualEncoder):
         return np.stack(encoded)
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
+        return np.stack(self._vectors(texts))
+
+    def _encode_texts(self, texts: list[str]) -> np.ndarray:
         with torch.no_grad():
             return self.embed_texts(texts).cpu().numpy()
 

@@ -55,7 +55,9 @@ class TextEncoder:
             lambda: self.network, self.fingerprint, lambda: [_padded(self._ids(_PROBE))], compute, free_axes=2
         )
         self._prepared: dict[str, np.ndarray] = {}
-        self._recent = Remembered(lambda texts: self._by_length(texts, self._encode_now), _RECENT_TEXTS)
+        self._recent = Remembered[str, np.ndarray](
+            lambda texts: self._by_length(texts, self._encode_now), _RECENT_TEXTS
+        )
 
     @cached_property
     def network(self) -> nn.Module:
