@@ -10,30 +10,31 @@ from zoo.records import DEFAULT_BACKBONE
 _SMALL: dict[str, Any] = {
     "backbone": DEFAULT_BACKBONE,
     "warm_steps": 600,
-    "max_steps": 150,
-    "batch_size": 12,
-    "lr": 1e-4,
-    "warmup_steps": 10,
+    "batch_size": 6,
+    "lr": 3e-4,
+    "warmup_steps": 5,
+    "weight_decay": 0.01,
+    "clip_norm": 1.0,
     "extra_negatives": 1024,
     "edit": True,
     "half": True,
     "seed": 0,
 }
-SMALL_PIC2WORD = PseudoWordSettings(**_SMALL)
+_IMAGE_STEPS, _TEXT_STEPS = 100, 240
+SMALL_PIC2WORD = PseudoWordSettings(**_SMALL, max_steps=_IMAGE_STEPS + _TEXT_STEPS)
 SMALL_KEDS = KedsSettings(
     **_SMALL,
+    max_steps=_IMAGE_STEPS,
+    text_steps=_TEXT_STEPS,
+    text_loss="ranking",
     knowledge="openmoji",
     baseline="pic2word.siglip2",
     heads=16,
     head_width=4,
-    neighbour_scale=12.0,
-    stream_prompt="a photo of * , {text}",
-    extra_from="data",
-    extra_captions=1,
-    extra_pool=16,
-    titles=True,
+    neighbour_scale=12.0,  # the length of SigLIP 2's raw image features
+    output_rate=20.0,
 )
-ABLATIONS = AblationSettings(**asdict(SMALL_KEDS) | {"stream": "text", "warm_steps": 200, "max_steps": 40})
+ABLATIONS = AblationSettings(**asdict(SMALL_KEDS) | {"stream": "image", "max_steps": 50})
 
 
 def _run_ablations(settings: AblationSettings) -> object:

@@ -12,8 +12,9 @@ from indexing.errors import InputError
 from indexing.progress import notice
 from training.keds.corpus import Corpus
 from training.keds.settings import KedsSettings, PseudoWordSettings
+from training.keds.small_tasks import RankingTask, WarmStartTask
 from training.keds.subjects import parse_captions, parser
-from training.keds.tasks import AlignmentTask, Captions, ContrastiveTask, WarmStartTask
+from training.keds.tasks import AlignmentTask, Captions, ContrastiveTask, PseudoWordTask
 from training.keds.tuning import Reading
 from training.loop import train
 from training.task import Task
@@ -30,7 +31,7 @@ from zoo.methods.pic2word.model import PseudoWordModel
 from zoo.model import build_model, load_model
 from zoo.records import ModelRecord
 
-UNTUNED_EDIT = {"weight": 6.0, "origin": 0.7}
+UNTUNED_EDIT = {"weight": 4.0, "origin": 0.85}
 _WARM_BATCH = 128
 
 
@@ -60,8 +61,10 @@ class _Run:
         self.streams = ("image",) if not self.keds else STREAMS if self.keds.stream == "both" else (self.keds.stream,)
         self.tuning = open_dataset("fashioniq", settings.tune) if settings.tune else None
         self._corpus: Corpus | None = None
-        if "text" in self.streams:
-            parser()  # so that its absence does not show only after the image stream's hours
+        if self.keds and "text" in self.streams:  # so that no fault shows only after the image stream's hours
+            parser()
+            if self.keds.text_loss == "cosine" and self.keds.knowledge and not self.knowledge.captions:
+                raise InputError("the knowledge base has no captions, which the text stream needs")
 
     def finish(self) -> Path:
         settings = self.settings
@@ -70,10 +73,7 @@ class _Run:
             self._stage(
                 "warm-start", self._warm_task, lr=settings.warm_lr, warmup_steps=0, schedule="one-cycle", **steps
             )
-        stages = [
-            self._stage(f"{stream}-stream" if self.keds else "mapper", partial(self._stream_task, stream))
-            for stream in self.streams
-        ]
+        stages = [self._stream(stream) for stream in self.streams]
         if PartialState().is_main_process:
             self._join(stages)
         return self.out
@@ -87,23 +87,32 @@ class _Run:
         )
 
     def _warm_task(self, compute: Compute) -> Task:
-        spans = [slice(*(int(end) if end else None for end in span.split(":"))) for span in self.settings.warm_spans]
         model = self._model(("image",), compute)
-        return WarmStartTask(model, self._pairs(model.backbone), spans)
+        return WarmStartTask(model, self._pairs(model.backbone))
 
-    def _stream_task(self, stream: str, compute: Compute) -> Task:
+    def _stream(self, stream: str) -> Path:
+        start, changes = self.out / "warm-start" if self.settings.warm_steps else None, {}
+        if stream == "text" and self.keds and self.keds.text_steps:
+            start = self._stream("image") if self.streams == ("text",) else self.out / "image-stream"
+            changes = {"max_steps": self.keds.text_steps}
+        name = f"{stream}-stream" if self.keds else "mapper"
+        return self._stage(name, partial(self._stream_task, stream, start), **changes)
+
+    def _stream_task(self, stream: str, start: Path | None, compute: Compute) -> Task:
         model = self._model((stream,), compute)
-        if self.settings.warm_steps:
-            _projections(model)[0].load_state_dict(self._trained(self.out / "warm-start"))
-        corpus = self._pairs(model.backbone)
-        if stream == "image":
-            return ContrastiveTask(model, corpus, self.settings.extra_negatives)
+        if start:
+            _projections(model)[0].load_state_dict(self._trained(start))
+        corpus, negatives = self._pairs(model.backbone), self.settings.extra_negatives
+        task = ContrastiveTask(model, corpus, negatives) if stream == "image" else self._text_task(model, corpus)
+        task.output_rate = self.keds.output_rate if self.keds else 1.0
+        return task
+
+    def _text_task(self, model: PseudoWordModel, corpus: Corpus) -> PseudoWordTask:
         assert self.keds and isinstance(model, Keds)
-        if self.keds.extra_from == "knowledge" and not self.knowledge.captions:
-            raise InputError("the knowledge base has no captions for the text stream: add --extra-from data")
-        own = others = Captions(parse_captions(corpus.captions), Neighbours(corpus.texts, compute.device))
-        if self.keds.extra_from == "knowledge":
-            others = Captions(parse_captions(self.knowledge.captions), model.lookup.texts)
+        own = Captions(parse_captions(corpus.captions), Neighbours(corpus.texts, model.compute.device))
+        if self.keds.text_loss == "ranking":
+            return RankingTask(model, corpus, own, self.keds)
+        others = Captions(parse_captions(self.knowledge.captions), model.lookup.texts)
         return AlignmentTask(model, corpus, own, others, self.keds)
 
     def _join(self, stages: list[Path]) -> None:

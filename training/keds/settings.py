@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from training.recipe import Settings
 from zoo.methods.pic2word import PAPER_BACKBONE
 
-Span = Annotated[str, Field(pattern=r"^(-?\d+)?:(-?\d+)?$")]
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -18,10 +17,9 @@ class PseudoWordSettings(Settings):
     backbone: str = PAPER_BACKBONE
     share: Share = 1.0  # of the pairs to train on
     middle: PositiveInt = 512
-    extra_negatives: NonNegativeInt = 0
-    warm_steps: NonNegativeInt = 0
+    extra_negatives: NonNegativeInt = 0  # cached images beside those of the batch
+    warm_steps: NonNegativeInt = 0  # in which the mapper learns the token embeddings of captions
     warm_lr: float = 1e-3
-    warm_spans: Annotated[tuple[Span, ...], Field(min_length=1, max_length=1)] = (":",)
     edit: bool = False  # move the reference's feature by the prompt's change, in place of the prompt's feature itself
     tune: str | None = None  # a benchmark in FashionIQ's layout: its val split chooses the mix and the edit's weights
     epochs: int = 30
@@ -44,13 +42,12 @@ class KedsSettings(PseudoWordSettings):
     heads: PositiveInt = 8
     head_width: PositiveInt = 64
     neighbour_scale: float = 1.0
-    warm_spans: Annotated[tuple[Span, ...], Field(min_length=3, max_length=3)] = (":-2", "-1:", "-2:-1")
-    stream_prompt: str = "a photo of * {text}"
-    extra_from: Literal["knowledge", "data"] = "knowledge"  # where the text stream finds similar captions
-    extra_captions: PositiveInt = 2
-    extra_pool: PositiveInt = 2  # they are drawn from this many nearest captions
-    extra_weight: float = 0.5
-    titles: bool = False  # a title is all subject, so its remainder is what it adds to the image's own caption
+    output_rate: PositiveFloat = 1.0  # the learning rate of each stack's last layer, as a multiple of `lr`
+    text_steps: PositiveInt | None = None  # if given, the text stream goes on from the image stream for so many steps
+    text_loss: Literal["cosine", "ranking"] = "cosine"
+    extra_captions: PositiveInt = 2  # similar captions that an image is trained with
+    extra_weight: float = 0.5  # of their cosine loss
+    extra_pool: PositiveInt = 64  # the ranking loss draws them from this many nearest training captions
     batch_size: int = 512
     seed: int = 999
 

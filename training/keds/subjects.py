@@ -31,10 +31,10 @@ def parse_captions(captions: Sequence[str]) -> list[Parsed]:
     return parsed
 
 
-def new_words(caption: str, known: str) -> str:
-    """The words of a caption that another lacks."""
-    seen = set(_words(known))
-    return " ".join(word for word in _words(caption) if word not in seen)
+def new_words(caption: str, known: str) -> list[str]:
+    """The words of a caption that another lacks. "T-shirt" and "tshirts" are one word."""
+    seen = set(map(_stem, _words(known)))
+    return [word for word in _words(caption) if _stem(word) not in seen]
 
 
 @cache
@@ -67,3 +67,7 @@ def _without_subject(doc: Any) -> str:
 
 def _words(caption: str) -> list[str]:
     return re.findall(r"\w+(?:[-'.]\w+)*", caption.lower())
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"\W", "", word).rstrip("s")

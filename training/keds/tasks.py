@@ -1,25 +1,31 @@
-"""The losses of Pic2Word and of KEDs' streams, and a warm start that needs no text tower."""
+"""The losses of Pic2Word and of KEDs' streams, as in the papers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy, mse_loss, normalize
+from torch.nn.functional import cross_entropy, normalize
 
+from indexing.digests import digest, digest_of
 from training.keds.corpus import Corpus, neighbours_once
 from training.keds.packing import training_features
 from training.keds.settings import KedsSettings
-from training.keds.subjects import Parsed, new_words
+from training.keds.subjects import Parsed
 from training.task import Batch, Task, gather
 from zoo.methods.keds.model import Keds
 from zoo.methods.keds.neighbours import Neighbours
+from zoo.methods.keds.projection import AttentionStack
 from zoo.methods.pic2word.model import PseudoWordModel
 from zoo.methods.pic2word.prompts import PLAIN_PROMPT, Prompt
+
+_STREAM_PROMPT = "a photo of * {text}"
 
 
 class PseudoWordTask(Task):
     """Trains Pic2Word, or a KEDs model that has one stream."""
+
+    output_rate = 1.0
 
     def __init__(self, model: PseudoWordModel, corpus: Corpus) -> None:
         super().__init__(model)
@@ -31,6 +37,13 @@ class PseudoWordTask(Task):
 
     def __len__(self) -> int:
         return len(self.corpus)
+
+    def examples_digest(self) -> str:
+        return digest_of(digest(np.ascontiguousarray(self.corpus.images).data), list(self.corpus.captions))
+
+    def rate_factors(self) -> dict[str, float]:
+        outputs = {module.output for module in self.modules() if isinstance(module, AttentionStack)}
+        return {name: self.output_rate for name, module in self.named_modules() if module in outputs}
 
     def words(self, rows: np.ndarray) -> torch.Tensor:
         """[batch, word count, token width]"""
@@ -82,50 +95,17 @@ class AlignmentTask(PseudoWordTask):
 
     def __init__(self, model: Keds, corpus: Corpus, own: Captions, others: Captions, settings: KedsSettings) -> None:
         super().__init__(model, corpus)
-        self.own, self.others, self.settings = own, others, settings
-        self.pools = neighbours_once(
-            own.features.rows, others.features, max(settings.extra_pool, settings.extra_captions)
-        )
+        self.own, self.others, self.extra_weight = own, others, settings.extra_weight
+        self.extra = neighbours_once(own.features.rows, others.features, settings.extra_captions)
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        pools = self.pools[batch.rows]
-        count = min(self.settings.extra_captions, pools.shape[1])
-        starts = (batch.draws * (pools.shape[1] - count + 1)).astype(int)
-        extra = np.take_along_axis(pools, starts[:, None] + np.arange(count), axis=1)
+        extra = self.extra[batch.rows]
         prompts = [self._prompts(row, others) for row, others in zip(batch.rows, extra, strict=True)]
         features = training_features(self.model.backbone, prompts, self.words(batch.rows))
         own = self.own.features.take(torch.from_numpy(batch.rows[:, None]))
         losses = 1 - (features * torch.cat([own, self.others.features.take(torch.from_numpy(extra))], dim=1)).sum(-1)
-        return losses[:, 0].mean() + self.settings.extra_weight * losses[:, 1:].mean()
+        return losses[:, 0].mean() + self.extra_weight * losses[:, 1:].mean()
 
     def _prompts(self, row: int, extra: np.ndarray) -> list[Prompt]:
-        own = self.own.parsed[row]
-        remainders = [
-            new_words(parsed.caption, own.caption) if self.settings.titles and parsed.is_title else parsed.remainder
-            for parsed in (own, *(self.others.parsed[other] for other in extra))
-        ]
-        return [self.prompt(self.settings.stream_prompt, remainder) for remainder in remainders]
-
-
-class WarmStartTask(PseudoWordTask):
-    """Pseudo-words learn the token embeddings of their caption's words, at a hundredth of a real step's cost.
-
-    `spans` gives each pseudo-word a slice of the caption's words, such as `-2:` for the last two.
-    """
-
-    def __init__(self, model: PseudoWordModel, corpus: Corpus, spans: Sequence[slice]) -> None:
-        super().__init__(model, corpus)
-        self.spans = spans
-        self._targets: dict[int, torch.Tensor] = {}
-
-    def forward(self, batch: Batch) -> torch.Tensor:
-        return mse_loss(self.words(batch.rows).float(), torch.stack([self._target(row) for row in batch.rows]))
-
-    def _target(self, row: int) -> torch.Tensor:
-        if row not in self._targets:
-            words = self.corpus.captions[row].strip(" .").split() or ["."]
-            phrases = [self.prompt("* {text}", " ".join(words[span] or words)).after for span in self.spans]
-            embeddings = [self.model.backbone.embed(np.array(tokens, np.int64)) for tokens in phrases]
-            # Divided so, a sum of unrelated embeddings is as long as one.
-            self._targets[row] = torch.stack([found.sum(dim=0) / max(1, len(found)) ** 0.5 for found in embeddings])
-        return self._targets[row]
+        captions = self.own.parsed[row], *(self.others.parsed[other] for other in extra)
+        return [self.prompt(_STREAM_PROMPT, parsed.remainder) for parsed in captions]

@@ -12,14 +12,14 @@ from indexing.progress import progress
 from indexing.search import Searcher
 from zoo.datasets.dataset import Dataset
 from zoo.evaluation.metrics import score
-from zoo.evaluation.rankings import rank_by_scores
+from zoo.evaluation.rankings import Rankings, rank_by_scores
 from zoo.methods.keds.model import Keds
 from zoo.methods.pic2word.model import PseudoWordModel, query
 from zoo.retriever import QUERY_BATCH
 
 MIXES = (0.0, 0.25, 0.5, 0.75, 1.0)
-WEIGHTS = (1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0)
-ORIGINS = (0.0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+WEIGHTS = (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 8.0)
+ORIGINS = (0.0, 0.4, 0.6, 0.7, 0.8, 0.9, 1.0)
 
 
 @dataclass(eq=False)
@@ -48,20 +48,22 @@ class Reading:
 
     def metrics(self, **changes: Any) -> dict[str, float]:
         """With the model's own `mix` and `edit`, but for the changes."""
+        return score(self.dataset, self._rankings(changes)).metrics
+
+    def best_settings(self) -> dict[str, Any]:
+        """By the mean logarithm of the targets' ranks, which is steadier on few queries than any recall."""
+        edits = [{"weight": weight, "origin": origin} for weight, origin in product(WEIGHTS, ORIGINS)]
+        choices: list[dict[str, Any]] = [{"edit": edit} for edit in edits] if self.model.edits else [{}]
+        if self.features.shape[1] > 1:
+            choices = [{**choice, "mix": mix} for choice in choices for mix in MIXES]
+        return min(choices, key=self._mean_log_rank)
+
+    def _mean_log_rank(self, changes: dict[str, Any]) -> float:
+        ranks = self._rankings(changes).ranks
+        return float(np.log(ranks[ranks > 0]).mean())
+
+    def _rankings(self, changes: dict[str, Any]) -> Rankings:
         config = {**self.model.record.config, **changes}
         shares = self.model.shares(config.get("mix")) if isinstance(self.model, Keds) else [1.0]
         queries = query(self.references, self.features, shares, **config.get("edit") or {})
-        ids = self.searcher.gallery.ids
-        rankings = rank_by_scores(self.dataset, ids, lambda rows: self.searcher.scores(queries[rows]))
-        return score(self.dataset, rankings).metrics
-
-    def best_settings(self) -> dict[str, Any]:
-        """By the mean of all the benchmark's recalls, which is steadier than any one."""
-        edits = [{"weight": weight, "origin": origin} for weight, origin in product(WEIGHTS, ORIGINS)]
-        choices = [{"edit": edit} for edit in edits] if self.model.edits else [{}]
-        if self.features.shape[1] > 1:
-            choices = [{**choice, "mix": mix} for choice in choices for mix in MIXES]
-        return max(choices, key=lambda choice: self._mean_recall(self.metrics(**choice)))
-
-    def _mean_recall(self, metrics: dict[str, float]) -> float:
-        return float(np.mean([metrics[f"R@{k}"] for k in self.dataset.protocol.recall_at]))
+        return rank_by_scores(self.dataset, self.searcher.gallery.ids, lambda rows: self.searcher.scores(queries[rows]))

@@ -1,5 +1,7 @@
 """The bi-modality knowledge-guided projection: an image feature and its neighbours become three pseudo-words."""
 
+from typing import cast
+
 import torch
 from torch import nn
 
@@ -29,6 +31,11 @@ class AttentionStack(nn.Module):
     def __init__(self, width: int, layers: int, heads: int, head_width: int) -> None:
         super().__init__()
         self.cross_layers = nn.ModuleList(Attention(width, heads, head_width) for _ in range(layers))
+
+    @property
+    def output(self) -> nn.Linear:
+        """The layer that writes the pseudo-word."""
+        return cast(nn.Linear, self.cross_layers[-1].get_submodule("to_out.0"))
 
     def forward(self, query: torch.Tensor, neighbours: torch.Tensor) -> torch.Tensor:
         for layer in self.cross_layers:
