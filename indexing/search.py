@@ -121,9 +121,10 @@ class Searcher:
     def _matching(self, where: Filters) -> np.ndarray:
         """A mask of the items that have one of the wanted values in each column, whatever the letter case."""
         columns, mask = self.gallery.columns, np.ones(len(self.gallery), bool)
-        for name, wanted in where.items():
-            if name not in columns:
-                raise InputError(f"the gallery has no column {name!r}; its columns: {', '.join(columns) or 'none'}")
+        for given, wanted in where.items():
+            name = given if given in columns else {name.casefold(): name for name in columns}.get(given.casefold())
+            if name is None:
+                raise InputError(f"the gallery has no column {given!r}; its columns: {', '.join(columns) or 'none'}")
             folded = {value.casefold() for value in ([wanted] if isinstance(wanted, str) else wanted)}
             accepted = {value for value in set(columns[name]) if value.casefold() in folded}
             mask &= np.fromiter(map(accepted.__contains__, columns[name]), bool, len(mask))

@@ -5,6 +5,9 @@ import os
 from pathlib import Path
 
 os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+# Otherwise pandas summarises every request, for a monitoring page that is off.
+os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(10**9))
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -35,7 +38,8 @@ def build_demo(settings: DemoSettings) -> gr.Blocks:
 
 def _theme() -> gr.themes.Base:
     """A built-in theme, whose fonts are served from here, with enough contrast in its small print."""
-    theme = gr.themes.Default(primary_hue="teal", radius_size="lg")
+    font = gr.themes.LocalFont("Source Sans Pro", weights=(400, 700))  # Gradio's file of weight 600 lacks most letters
+    theme = gr.themes.Default(primary_hue="teal", radius_size="lg", font=[font, "sans-serif"])
     return theme.set(body_text_color_subdued="*neutral_500", button_primary_background_fill="*primary_700")
 
 

@@ -73,8 +73,14 @@ class ComposeTab:
         with gr.Row(elem_id="columns"):
             for side, name in self._opening_models().items():
                 with gr.Column(min_width=120, elem_id=side):
-                    choices = self._model_choices()
-                    self.pickers.append(gr.Dropdown(choices, value=name, label=self._label(name), filterable=False))
+                    picker = gr.Dropdown(
+                        self._model_choices(),
+                        value=name,
+                        label=self._label(name),
+                        filterable=False,
+                        visible=not single or "hidden",
+                    )
+                    self.pickers.append(picker)
                     self.columns.append(gr.HTML(js_on_load=cards.PICK_ON_CLICK))
         self.mix = gr.Slider(
             0, 1, step=0.05, label="KEDs: image stream (0) to text stream (1)", visible="hidden", elem_id="mix"
@@ -84,8 +90,7 @@ class ComposeTab:
 
     def _opening_models(self) -> dict[str, str]:
         """The host's own checkpoint if there is one, beside its baseline."""
-        added = [name for name in self.offer.added if name in self.offer.names("images")]
-        right = added[-1] if added else DEFAULT_IMAGE_MODEL
+        added, right = self.search.added_models, self.search.default_model
         if self.offer.settings.single_column:
             return {"right": right}
         baseline = self.offer.records[right].baseline

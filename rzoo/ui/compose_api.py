@@ -11,7 +11,6 @@ from indexing.errors import InputError
 from indexing.search import parse_filters
 from rzoo.ui.compose_search import ComposeSearch
 from rzoo.ui.errors import shows_errors
-from zoo.registry import DEFAULT_IMAGE_MODEL
 
 MAX_RESULTS = 200
 MAX_MODELS = 4
@@ -33,14 +32,14 @@ def add_search_endpoint(compose: ComposeSearch) -> None:
         Args:
             image: The reference image, uploaded with `handle_file(path)`.
             text: What to change or, without an image, what to find.
-            models: Up to four names from the zoo. The default is the best bundled model.
+            models: Up to four names from the zoo. The default is the one that the page opens on.
             gallery: One of the galleries that the host offers.
             k: Results per model, at most 200.
             where: Filters on a catalogue's columns, each written COLUMN=VALUE.
         Returns:
             `results` maps each model to its items, best first. `complete` is false while the gallery is being indexed.
         """
-        names = models or [DEFAULT_IMAGE_MODEL]
+        names = models or [compose.default_model]
         if k > MAX_RESULTS or len(names) > MAX_MODELS:
             raise InputError(f"the limits are {MAX_RESULTS} results and {MAX_MODELS} models a call")
         answer = compose.answer(

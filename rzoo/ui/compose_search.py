@@ -12,9 +12,10 @@ from indexing.sources import gallery_name
 from rzoo.ui.live_gallery import LiveGallery
 from rzoo.ui.media import shown_item
 from rzoo.ui.offer import Offer
+from zoo.registry import DEFAULT_IMAGE_MODEL
 from zoo.retriever import Hit, Query, Retriever
 
-_MAX_FILTER_VALUES = 60
+_MAX_FILTER_VALUES = 500
 _NOT_FILTERS = ("title", "link", "group")
 
 
@@ -32,6 +33,8 @@ class Answer:
 class ComposeSearch:
     def __init__(self, offer: Offer) -> None:
         self.offer = offer
+        self.added_models = [name for name in offer.added if name in offer.names("images")]
+        self.default_model = self.added_models[-1] if self.added_models else DEFAULT_IMAGE_MODEL
         self.galleries: dict[str, LiveGallery] = {}
         for source in offer.settings.galleries:
             name = gallery_name(source)

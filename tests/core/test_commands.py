@@ -96,7 +96,7 @@ def test_skin_tones_do_not_flood_the_built_in_gallery():
 def imported_by(*arguments):
     program = "import sys; from rzoo.cli.main import run; assert run(sys.argv[1:]) == 0; print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True)
-    return set(printed.stdout.split())
+    return set(printed.stdout.splitlines()[-1].split())
 
 
 def test_quick_commands_import_nothing_heavy(rzoo_cli, pictures, tiny_sum):

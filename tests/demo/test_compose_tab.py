@@ -1,13 +1,18 @@
 import re
 import shutil
+import threading
 from pathlib import Path
 
+import httpx
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 import rzoo
 from indexing.openmoji import open_openmoji, picture
+from rzoo.ui import app
+from rzoo.ui.compose_search import ComposeSearch
+from rzoo.ui.settings import DemoSettings
 
 expect.set_options(timeout=120_000)
 TEXT = "#change input, #change textarea"
@@ -123,9 +128,6 @@ def test_a_phone_shows_both_columns_and_every_rank(compose):
 
 
 def test_a_shop_shows_one_filtered_column_with_links_and_survives_a_missing_gallery(page, tmp_path):
-    from rzoo.ui.app import launch
-    from rzoo.ui.settings import DemoSettings
-
     rows = ["image,title,link,item_group_id,colour"]
     for number, code in enumerate(["1F34E", "1F34F", "1F352", "1F95D"]):
         shutil.copy(picture(f"{code}.png"), tmp_path / f"{number}.png")
@@ -133,7 +135,7 @@ def test_a_shop_shows_one_filtered_column_with_links_and_survives_a_missing_gall
         rows.append(f"{number}.png,<i>fruit {number}</i>,{link},{max(number, 1)},{'green' if number % 2 else 'red'}")
     (tmp_path / "shop.csv").write_text("\n".join(rows))
     galleries = (str(tmp_path / "shop.csv"), str(tmp_path / "missing"))
-    demo = launch(DemoSettings(galleries=galleries, single_column=True), block=False)
+    demo = app.launch(DemoSettings(galleries=galleries, tabs=("compose",), single_column=True), block=False)
     try:
         page.goto(demo.local_url)
         expect(page.locator("#status")).to_contain_text("Add a picture")
@@ -150,4 +152,35 @@ def test_a_shop_shows_one_filtered_column_with_links_and_survives_a_missing_gall
             page.get_by_role("option", name=name).click()
             expect(page.locator("#status")).to_contain_text(status)
     finally:
+        demo.close()
+
+
+def test_a_full_queue_answers_politely_and_recovers(page, monkeypatch):
+    monkeypatch.setattr(app, "MAX_WAITING_REQUESTS", 1)
+    demo = app.launch(DemoSettings(tabs=("compose",)), block=False)
+    may_answer, waiting, answer = threading.Event(), threading.Semaphore(0), ComposeSearch.answer
+
+    def slow_answer(*arguments):
+        waiting.release()
+        may_answer.wait(120)
+        return answer(*arguments)
+
+    def ask():
+        return httpx.post(f"{demo.local_url}gradio_api/call/search", json={"data": [None, "a cat"]}, timeout=120)
+
+    try:
+        page.goto(demo.local_url)
+        expect(page.locator("#right .card")).to_have_count(12)
+        monkeypatch.setattr(ComposeSearch, "answer", slow_answer)
+        for _ in range(2):  # as many as are served at once
+            assert ask().is_success and waiting.acquire(timeout=120)
+        assert ask().is_success and ask().status_code == 503
+        search(page, "a bicycle")
+        expect(page.get_by_text("currently busy. Please try again").first).to_be_visible()
+        may_answer.set()
+        assert waiting.acquire(timeout=120)
+        page.click("#search")
+        expect_ranking(page, "combiner-spn.siglip2", picture(open_openmoji().examples[0].item), "a bicycle")
+    finally:
+        may_answer.set()
         demo.close()
