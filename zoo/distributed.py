@@ -34,5 +34,7 @@ def index_gallery_together(gallery: Gallery, record: ModelRecord, device: str | 
         for keys, features in gather_object([(mine.gallery.digests[block], mine.features[block])] if mine else []):
             if state.is_local_main_process and not store.has(keys).all():
                 store.put(keys, features)
+    is_main = state.is_main_process
     state.wait_for_everyone()
-    return len(build_index(gallery, encoder).gallery) if state.is_main_process else None
+    state.destroy_process_group()
+    return len(build_index(gallery, encoder).gallery) if is_main else None

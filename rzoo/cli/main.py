@@ -1,6 +1,6 @@
 """The `rzoo` command: its subcommands, and errors as one line."""
 
-import importlib.util
+import importlib
 import os
 import sys
 from collections.abc import Sequence
@@ -22,6 +22,7 @@ COMMANDS = (
     "triplets",
     "adapt",
     "knowledge",
+    "coco",
     "push",
 )
 
@@ -32,8 +33,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _name in COMMANDS:
-    if not importlib.util.find_spec(f"rzoo.cli.{_name}"):
-        continue
     _module = importlib.import_module(f"rzoo.cli.{_name}")
     app.command(_name, context_settings=getattr(_module, "CONTEXT", None))(_module.command)
 
