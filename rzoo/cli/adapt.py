@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from indexing.sources import gallery_name
 from rzoo.cli.options import SOURCE_HELP
 from rzoo.cli.train import CONTEXT as CONTEXT
 from rzoo.cli.train import parse_settings
@@ -25,6 +24,7 @@ def command(
 
     Any setting that `rzoo train adapt --show` lists is an option. Run the same command again to resume.
     """
+    from indexing.sources import gallery_name
     from training.recipe import configure
 
     out = out or Path("runs", f"adapted-{Path(gallery_name(source)).name}")
