@@ -4,10 +4,9 @@ Every query is new to the model, so no cache answers it. The figure is the media
 """
 
 import argparse
-import statistics
-import time
 from collections.abc import Callable
 
+from harness import median_ms
 from PIL import Image
 
 from indexing import openmoji
@@ -20,7 +19,6 @@ from zoo.retriever import Query, Retriever
 from zoo.rooms.retriever import RoomRetriever
 
 REPEATS = 9
-ROOMS = 12  # few, since the models that look at a room must first render it
 COLOURS = ("red", "blue", "green", "brown", "white", "black", "grey", "yellow", "pink", "orange")
 
 
@@ -35,21 +33,16 @@ def image_query(name: str, number: int) -> tuple[Callable[[int], object], str]:
 
 
 def room_query(name: str, number: int) -> tuple[Callable[[int], object], str]:
-    retriever = RoomRetriever(load_model(name, "cpu"), open_rooms().rooms[:ROOMS])
+    retriever = RoomRetriever(load_model(name, "cpu"), open_rooms())
     return (
         lambda turn: retriever.rank(f"{number + 2} {COLOURS[turn]} chairs stand by the window, next to a table"),
-        f"a description, among {ROOMS} rooms",
+        f"a description, among {len(retriever.ids)} rooms",
     )
 
 
-def median_ms(search: Callable[[int], object]) -> float:
+def query_ms(search: Callable[[int], object]) -> float:
     search(REPEATS)  # loads the runtimes
-    times = []
-    for turn in range(REPEATS):
-        started = time.perf_counter()
-        search(turn)
-        times.append(1000 * (time.perf_counter() - started))
-    return float(f"{statistics.median(times):.2g}")
+    return float(f"{median_ms(search, range(REPEATS)):.2g}")
 
 
 def main() -> None:
@@ -58,7 +51,7 @@ def main() -> None:
     hardware, speeds = parser.parse_args().hardware, {}
     for number, record in enumerate(record for record in records().values() if record.shelf == "bundled"):
         search, query = (image_query if kind_of(record) == "images" else room_query)(record.name, number)
-        speeds[record.name] = {"query_ms": median_ms(search), "query": query}
+        speeds[record.name] = {"query_ms": query_ms(search), "query": query}
         print(f"{record.name:24} {speeds[record.name]['query_ms']:6g} ms  {query}", flush=True)
     results = {"command": "python benchmarks/model_speed.py", "hardware": hardware, "models": speeds}
     write_json(SPEED_FILE, results, indent=2)

@@ -1,4 +1,4 @@
-"""Seconds from `python app.py` to the first result on a published gallery, with nothing cached but the downloads.
+"""Seconds from launching the demo to the first result on a published gallery, with only the downloads cached.
 
 The gallery is derived from OpenMoji: its real vectors, repeated with noise, and 500 real thumbnails, each repeat made
 distinct by a trailing number. The query is an uploaded picture and a text, so both of the model's towers must be ready.
@@ -6,19 +6,16 @@ distinct by a trailing number. The query is an uploaded picture and a text, so b
 
 import argparse
 import os
-import socket
-import subprocess
-import sys
-import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
-import httpx
 import numpy as np
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
+from harness import running_demo, scratch_folder
 from PIL import Image
 
 from indexing import openmoji
@@ -30,7 +27,6 @@ from indexing.thumbnails import thumbnail_jpeg
 from zoo.hub_upload import Folder
 from zoo.records import BACKBONE_FILES, DEFAULT_BACKBONE
 
-APP = Path(__file__).parent.parent / "app.py"
 PATIENCE_SECONDS = 300
 
 
@@ -63,28 +59,17 @@ def publish(count: int, scratch: Path) -> Path:
 def time_launch(bundle: Path, scratch: Path) -> tuple[float, float]:
     """Seconds until the page is served, and until the first complete result."""
     Image.open(openmoji.picture("1F431.png")).rotate(10).save(upload := scratch / "upload.jpg")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    settings = {"RZOO_GALLERIES": str(bundle), "RZOO_CACHE": str(scratch / "empty"), "HF_HUB_OFFLINE": "1"}
-    settings |= {"GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
-    started, client, served = time.monotonic(), None, 0.0
-    with subprocess.Popen([sys.executable, APP], env=os.environ | settings, stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None and time.monotonic() - started < PATIENCE_SECONDS:
-                try:
-                    if client is None:
-                        httpx.get(f"http://127.0.0.1:{port}").raise_for_status()
-                        served = time.monotonic() - started
-                        client = Client(f"http://127.0.0.1:{port}", verbose=False, analytics_enabled=False)
-                    answer = client.predict(image=handle_file(upload), text="make it cry", api_name="/search")
-                    if answer["complete"] and all(answer["results"].values()):
-                        return served, time.monotonic() - started
-                except (httpx.HTTPError, AppError):  # not listening yet, or the gallery is still being opened
-                    time.sleep(0.2)
-            raise SystemExit("the demo gave no result")
-        finally:
-            server.terminate()
+    started = time.monotonic()
+    with running_demo("--gallery", bundle, RZOO_CACHE=scratch / "empty", HF_HUB_OFFLINE=1) as (address, _):
+        served = time.monotonic() - started
+        client = Client(address, verbose=False, analytics_enabled=False, httpx_kwargs={"timeout": PATIENCE_SECONDS})
+        while time.monotonic() - started < PATIENCE_SECONDS:
+            with suppress(AppError):  # the gallery is still being opened
+                answer = client.predict(image=handle_file(upload), text="make it cry", api_name="/search")
+                if answer["complete"] and all(answer["results"].values()):
+                    return served, time.monotonic() - started
+            time.sleep(0.2)
+    raise SystemExit("the demo gave no result")
 
 
 def main() -> None:
@@ -94,10 +79,10 @@ def main() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     download(HubAddress(DEFAULT_BACKBONE), BACKBONE_FILES)
-    with tempfile.TemporaryDirectory() as folder:
-        bundle = publish(count, Path(folder))
+    with scratch_folder() as folder:
+        bundle = publish(count, folder)
         megabytes = sum(path.stat().st_size for path in bundle.rglob("*")) / 1e6
-        served, answered = time_launch(bundle, Path(folder))
+        served, answered = time_launch(bundle, folder)
     print(f"{count:,} items, {megabytes:.0f} MB: page served after {served:.1f} s, first result after {answered:.1f} s")
 
 

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from filelock import FileLock
 
@@ -69,7 +70,8 @@ def _install(folder: Path) -> tuple[dict[str, str], dict[str, str]]:
         installed = _unpack(archive, folder)
     except (InputError, zipfile.BadZipFile, zlib.error, KeyError) as error:
         archive.unlink(missing_ok=True)
-        raise InputError(f"cannot fetch the gallery {NAME} from {link}: {first_line(error)}") from error
+        host = urlsplit(link).hostname  # visitors read this, and a mirror's address may hold a password
+        raise InputError(f"cannot fetch the gallery {NAME} from {host}: {first_line(error)}") from error
     archive.unlink()
     return installed
 

@@ -59,9 +59,11 @@ def _backbone_files(backbone: object) -> list[Path] | None:
     if (local := Path(backbone).expanduser()).is_dir():
         return list(local.iterdir())
     try:
-        folder = downloaded(HubAddress.parse(f"hf://{backbone.removeprefix('hf://')}"), BACKBONE_FILES)
+        address = HubAddress.parse(f"hf://{backbone.removeprefix('hf://')}")
     except InputError:
         return None
+    # The room models take only a few of a backbone's files.
+    folder = downloaded(address, BACKBONE_FILES) or downloaded(address, ["model.safetensors"])
     return list(folder.iterdir()) if folder else None
 
 

@@ -45,7 +45,8 @@ def command(
         raise InputError("name a Space's galleries and models with --gallery and --model")
     if kind != "space" and not what:
         raise InputError(f"name the {kind}: rzoo push {kind} {'M' if kind == 'model' else 'SOURCE'} --to PLACE")
-    misplaced = {"--gallery": gallery, "--rooms": rooms, "--single-column": single_column} if kind != "space" else {}
+    misplaced: dict[str, object] = {}
+    misplaced |= {"--gallery": gallery, "--rooms": rooms, "--single-column": single_column} if kind != "space" else {}
     misplaced |= {"--model": model, "--column": column, "--credit": credit} if kind == "model" else {}
     if given := [option for option, value in misplaced.items() if value]:
         raise InputError(f"{given[0]} does not apply to a {kind}")

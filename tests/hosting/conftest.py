@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 from local_servers import Hub, Website, serving
 
@@ -55,6 +57,23 @@ def tiny_model(tmp_path, tiny_backbone, monkeypatch):
     record = ModelRecord("combiner.tiny", "combiner", backbone=tiny_backbone, licence="MIT")
     save_model(build_model(record, Compute()), tmp_path / "run")
     return tmp_path / "run"
+
+
+@pytest.fixture
+def own_demo():
+    """`with own_demo(**settings) as address`"""
+    from rzoo.ui.app import launch
+    from rzoo.ui.settings import DemoSettings
+
+    @contextmanager
+    def running(**settings):
+        demo = launch(DemoSettings(**settings), block=False)
+        try:
+            yield demo.local_url
+        finally:
+            demo.close()
+
+    return running
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ VISITOR = "header.e30.signature"
 def zero_gpu_space(scheduler, port, **variables):
     with serving(scheduler) as service:
         platform = {"SPACES_ZERO_GPU": "true", "SPACES_ZERO_DEVICE_API_URL": service, "GRADIO_SERVER_PORT": str(port)}
-        environment = os.environ | platform | variables
+        environment = os.environ | platform | {"RZOO_TABS": "compose"} | variables
         command = [sys.executable, "-c", WITHOUT_A_GPU]
         with subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True) as space_process:
             try:
@@ -93,7 +93,8 @@ def zero_gpu_space(scheduler, port, **variables):
                         httpx.get(url := f"http://127.0.0.1:{port}", timeout=120)
                         break
                     time.sleep(0.5)
-                yield Client(url, headers={"X-IP-Token": VISITOR}, verbose=False, analytics_enabled=False)
+                options = {"headers": {"X-IP-Token": VISITOR}, "httpx_kwargs": {"timeout": 300}}
+                yield Client(url, verbose=False, analytics_enabled=False, **options)
             finally:
                 os.killpg(space_process.pid, signal.SIGKILL)  # with the workers that it forked
 

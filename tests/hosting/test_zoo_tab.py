@@ -1,13 +1,10 @@
 import json
-from contextlib import contextmanager
 from dataclasses import replace
 
 from gradio_client import Client
 from playwright.sync_api import expect
 
 from indexing.hub import HubAddress, download
-from rzoo.ui.app import launch
-from rzoo.ui.settings import DemoSettings
 from rzoo.ui.zoo_cards import shelves_html
 from zoo.checkpoint import read_record, write_record
 from zoo.facts import facts_of
@@ -35,25 +32,17 @@ def test_every_model_has_a_card_and_visitors_can_add_none(demo_url, page):
 
 
 def test_the_endpoint_lists_the_models_without_the_host_s_folders(demo_url):
-    listed = Client(demo_url, verbose=False, analytics_enabled=False).predict(api_name="/models")
+    listed = Client(demo_url, verbose=False, analytics_enabled=False, httpx_kwargs={"timeout": 300}).predict(
+        api_name="/models"
+    )
     assert [model["name"] for model in listed] == list(records())
     assert records()["combiner.siglip2"].weights not in json.dumps(listed)
     assert next(model for model in listed if model["name"] == "combiner.siglip2")["weights_bytes"] > 0
 
 
-@contextmanager
-def private_demo():
-    demo = launch(DemoSettings(galleries=("openmoji",), allow_checkpoints=True), block=False)
-    try:
-        yield demo.local_url
-    finally:
-        demo.close()
-
-
-def test_a_host_who_allows_it_adds_a_checkpoint_which_the_pickers_then_offer(page, tiny_model):
-    with private_demo() as url:
+def test_a_host_who_allows_it_adds_a_checkpoint_which_the_pickers_then_offer(page, tiny_model, own_demo):
+    with own_demo(tabs=("zoo", "compose"), allow_checkpoints=True) as url:
         page.goto(url)
-        page.get_by_role("tab", name="Zoo").click()
         box = page.locator("#zoo-checkpoint input")
         box.fill(str(tiny_model / "absent"))
         box.press("Enter")
