@@ -29,7 +29,7 @@ CREDIT = (
     "[CC0](https://creativecommons.org/publicdomain/zero/1.0/)."
 )
 EXAMPLES = (
-    Example("images/6e143162-9472-43c3-8db1-04eeea838ae8.jpg", "is red instead of blue"),
+    Example("images/6e143162-9472-43c3-8db1-04eeea838ae8.jpg", "in red"),
     Example("images/c40c81ed-b4df-43e9-adba-5b0f6e71228f.jpg", "has stripes"),
     Example("images/30021bac-2f3c-4405-a887-9d6cdfef2e83.jpg", "is white instead of black"),
     Example("images/4de87d5d-6ca4-4a62-9545-c1e281c0bbbe.jpg", "is checked, with long sleeves"),
