@@ -14,7 +14,6 @@ from training.heads.settings import BundledSettings
 from training.heads.task import Source
 from training.triplets.captions import caption_pool
 from training.triplets.edits import Change, edit_pairs, edit_wordings
-from training.triplets.generate import pool_vectors
 from training.triplets.generation import Caption, Generated
 from training.triplets.options import TripletOptions
 from training.triplets.pool import pool_of
@@ -32,14 +31,9 @@ class Catalogue:
 
 def read_catalogue(dataset: Dataset, root: Path, settings: BundledSettings, share: float) -> Catalogue:
     """The categories count equally, as they do in the scores."""
-    options = TripletOptions(
-        captions=str(root / settings.catalogue),
-        columns=("title", *settings.traits),
-        model=settings.model,
-        device=settings.device,
-    )
+    options = TripletOptions(captions=str(root / settings.catalogue), columns=("title", *settings.traits))
     pool = pool_of(dataset.require_images(), root)
-    captions, vectors = caption_pool(pool, options), pool_vectors(pool, options)
+    captions = caption_pool(pool, options)
     brands = {row: _brand(caption) for row, caption in captions.items()}
     if unknown := set(settings.held_out) - set(brands.values()):
         raise InputError(f"no title in {settings.catalogue} starts with the brand {min(unknown)!r} (in lower case)")
@@ -53,7 +47,7 @@ def read_catalogue(dataset: Dataset, root: Path, settings: BundledSettings, shar
     wordings, sources = cache(_Phrasebook(annotated, traits)), []
     for category, items in dataset.galleries.items():
         own = sorted({rows[item] for item in items if item in rows})
-        edits = _edits(own, brands, vectors, traits, settings.per_reference) if settings.positives else ()
+        edits = _edits(own, captions, traits, settings.per_reference) if settings.positives else ()
         generated = [Generated(reference, target, wordings(change)) for reference, target, change in edits]
         given = [triplet for triplet, found in zip(annotated, usable, strict=True) if found.category == category]
         if given := _renumbered(given, own):
@@ -88,12 +82,26 @@ class _Phrasebook:
 
 
 def _edits(
-    rows: Sequence[int], brands: Mapping[int, str], vectors: np.ndarray, traits: Mapping[int, _Traits], count: int
+    rows: Sequence[int], captions: Mapping[int, Caption], traits: Mapping[int, _Traits], count: int
 ) -> Iterator[tuple[int, int, Change]]:
-    for brand in sorted({brands[row] for row in rows}):
-        own = [row for row in rows if brands[row] == brand]
-        pairs = edit_pairs(vectors[own], [traits[row] for row in own], np.arange(len(own)), count)
+    """Within a brand, by the likeness of titles: pairs chosen by the backbone would teach only what it knows."""
+    brands = defaultdict(list)
+    for row in rows:
+        brands[_brand(captions[row])].append(row)
+    for own in brands.values():
+        vectors = _word_vectors([captions[row].text for row in own])
+        pairs = edit_pairs(vectors, [traits[row] for row in own], np.arange(len(own)), count)
         yield from ((own[reference], own[target], change) for reference, target, change in pairs)
+
+
+def _word_vectors(titles: Sequence[str]) -> np.ndarray:
+    """Rare words weigh most. A random part breaks ties, or every reference would get the same few targets."""
+    words = [set(re.findall(r"\w+", title.lower())) for title in titles]
+    known = sorted(set().union(*words))
+    has = np.array([[word in found for word in known] for found in words], float)
+    weighted = has * np.log((len(titles) + 1) / has.sum(axis=0))
+    ties = np.random.default_rng(0).normal(0, 0.1, (len(titles), 32))
+    return np.hstack([weighted / np.linalg.norm(weighted, axis=1, keepdims=True), ties])
 
 
 def _brand(caption: Caption) -> str:

@@ -23,6 +23,7 @@ class HeadSettings(Settings):
     noise: NonNegativeFloat = 0.7  # added to what the network reads of a reference, in standard deviations
     output_rate: PositiveFloat = 0.25  # the last layer's share of the learning rate
     anchor: NonNegativeFloat = 5.0  # the pull towards the plain sum, for wording that no triplet covers
+    generated_weight: PositiveFloat = 0.4  # a generated triplet's chance to be drawn, beside an annotated one's
     per_reference: PositiveInt = 6  # generated targets for each picture and trait
 
 

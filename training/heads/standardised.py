@@ -17,8 +17,8 @@ class Standardised(nn.Module):
         self.deviation = max(float((samples - self.mean).std()), 0.1)
         if trained:
             with torch.no_grad():
-                layer.bias += layer.weight @ self.mean
-                layer.weight *= self.deviation
+                layer.bias.add_(layer.weight @ self.mean)
+                layer.weight.mul_(self.deviation)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         inputs = (inputs - self.mean) / self.deviation
@@ -26,6 +26,6 @@ class Standardised(nn.Module):
 
     @torch.no_grad()
     def folded(self) -> nn.Linear:
-        self.layer.weight /= self.deviation
-        self.layer.bias -= self.layer.weight @ self.mean
+        self.layer.weight.div_(self.deviation)
+        self.layer.bias.sub_(self.layer.weight @ self.mean)
         return self.layer

@@ -52,7 +52,7 @@ class HeadTask(Task):
         # Centring changes no softmax, and keeps the scores exact enough in half precision.
         self.banks = [bank - bank.mean(dim=0) for bank in (unit_vectors(f, model.compute.device) for f in features)]
         self.triplets = _joined(sources, self.starts)
-        self.chances = [_chances(sources, with_generated) for with_generated in (False, True)]
+        self.chances = [_chances(sources, weight) for weight in (0, settings.generated_weight)]
         self.free_wording = free_wording() if settings.anchor else []
         model.prepare_texts([*{text for texts in self.triplets.wordings for text in texts}, *self.free_wording])
         self._standardise()
@@ -136,12 +136,12 @@ def _joined(sources: Sequence[Source], starts: Sequence[int]) -> Triplets:
     return Triplets(np.array(references), np.array(targets), wordings)
 
 
-def _chances(sources: Sequence[Source], with_generated: bool) -> np.ndarray:
+def _chances(sources: Sequence[Source], generated_weight: float) -> np.ndarray:
     """Cumulative. A source with no annotated triplets uses its generated ones throughout."""
     weights = []
     for source in sources:
         counts = len(source.annotated), len(source.generated)
-        used = np.repeat([1.0, with_generated or not source.annotated], counts)
+        used = np.repeat([1.0, generated_weight if source.annotated else 1.0], counts)
         weights.append(source.share * used / used.sum())
     cumulative = np.cumsum(np.concatenate(weights))
     return cumulative / cumulative[-1]

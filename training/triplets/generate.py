@@ -85,9 +85,8 @@ def _rewritten(
     def source(triplet: Generated) -> str:
         if alone or options.edits:
             return triplet.texts[0]
-        return fill_templates(
-            *(captions[row].text.removesuffix(".") for row in (triplet.reference, triplet.target)), [0]
-        )[0]
+        before, after = (captions[row].text.removesuffix(".") for row in (triplet.reference, triplet.target))
+        return fill_templates(before, after, [0])[0]
 
     texts = rewrite_texts(list(map(source, triplets)), model, options.rewrite == "restyle", alone, options.seed)
     return [replace(triplet, rewritten=text) for triplet, text in zip(triplets, texts, strict=True)]
