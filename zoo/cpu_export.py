@@ -17,7 +17,7 @@ from indexing.cache import atomic_path, cache_dir, cached_json
 from indexing.digests import digest_of, file_digests
 from indexing.errors import first_line
 from indexing.progress import notice
-from zoo.runtime import Arrays, Infer, Runtime
+from zoo.runtime import EXPORTING, Arrays, Infer, Runtime
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # the import itself would send analytics
 import openvino as ov
@@ -61,8 +61,9 @@ def _export(runtime: Runtime, folder: Path) -> dict[str, object]:
         return {"usable": False}
     notice("Preparing a fast runtime for this processor (once)")
     try:
-        model = _convert(runtime, probe)
-        _quantise_weights(model)
+        with EXPORTING:  # not over the timings, which a query in PyTorch would disturb
+            model = _convert(runtime, probe)
+            _quantise_weights(model)
         with atomic_path(folder / "model.xml") as scratch:
             ov.save_model(model, scratch, compress_to_fp16=False)
             scratch.with_suffix(".bin").replace(folder / "model.bin")

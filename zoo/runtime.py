@@ -14,6 +14,8 @@ from zoo.compute import Compute
 Arrays = Sequence[np.ndarray]
 Infer = Callable[[Arrays], np.ndarray]
 
+EXPORTING = threading.Lock()  # held for the many seconds that a first start spends on each fast runtime
+
 
 def weights_fingerprint(tensors: Iterable[torch.Tensor], *settings: object) -> str:
     """A digest of values alone: libraries rename and reorder keys between releases."""
@@ -48,10 +50,15 @@ class Runtime:
         self._infer: Infer | None = None
 
     def __call__(self, *inputs: np.ndarray) -> np.ndarray:
-        with self._lock:
-            if self._infer is None:
-                self._infer = self._fastest()
-            return self._infer(inputs)
+        """A single query does not wait for another thread's export: PyTorch answers it meanwhile."""
+        while not (self._infer is None and len(inputs[0]) == 1 and EXPORTING.locked()):
+            if self._lock.acquire(timeout=0.2):
+                try:
+                    self._infer = self._infer or self._fastest()
+                    return self._infer(inputs)
+                finally:
+                    self._lock.release()
+        return self.in_pytorch(inputs)
 
     def _fastest(self) -> Infer:
         if self.compute.device != "cpu" or self.compute.exact:

@@ -13,7 +13,7 @@ from zoo import cpu_export
 from zoo.backbones.backbone import Backbone
 from zoo.compute import Compute
 from zoo.records import BACKBONE_FILES, DEFAULT_BACKBONE
-from zoo.runtime import Runtime
+from zoo.runtime import EXPORTING, Runtime
 
 INPUTS = np.random.default_rng(0).normal(size=(8, 64, 256)).astype(np.float32)
 
@@ -87,3 +87,11 @@ def test_the_default_backbone_agrees_with_transformers_and_with_the_shipped_vect
     assert lowest_cosine(backbone.encode_texts(texts).cpu().numpy(), expected.text_embeds.cpu().numpy()) > 0.99
     assert (gallery.shipped_vectors / f"{backbone.images.fingerprint}.npy").exists()
     assert lowest_cosine(build_index(gallery, backbone.images).features[rows], found) > 0.99
+
+
+def test_a_query_does_not_wait_for_an_export_and_then_uses_it(monkeypatch):
+    monkeypatch.setattr("zoo.cpu_export.exported", lambda _: lambda inputs: -inputs[0])
+    negating, query = Runtime(torch.nn.Identity, "identity", list, Compute()), np.ones((1, 2), np.float32)
+    with EXPORTING:
+        assert negating(query).tolist() == [[1, 1]]
+    assert negating(query).tolist() == [[-1, -1]]
