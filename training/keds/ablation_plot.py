@@ -23,8 +23,9 @@ def save_plot(path: Path, points: Sequence[Point]) -> None:
     limits = min(scores) - 3, max(scores) + 3
     with canvas(path, 6.6, 3.8) as figure:
         figure.set_layout_engine("constrained")
-        rows = figure.subfigures(2, 1)
-        panels = [*rows[0].subplots(1, len(_CURVES), sharey=True), *rows[1].subplots(1, len(_CHOICES))]
+        grid = figure.add_gridspec(2, 1)
+        top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
+        panels = [*top.subplots(1, len(_CURVES), sharey=True), *bottom.subplots(1, len(_CHOICES))]
         for axes, (study, title) in zip(panels, (_CURVES | _CHOICES).items(), strict=True):
             found = {printable(point.label): point.metrics[_METRIC] for point in points if point.study == study}
             labels, values = list(found), list(found.values())

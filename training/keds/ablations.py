@@ -108,7 +108,7 @@ class _Study:
         """A smaller share is gone through more often, so that the runs differ in their data and not in length."""
         kept = {field.name: getattr(self.settings, field.name) for field in fields(KedsSettings)}
         epochs = math.ceil(self.settings.epochs / changes["share"])
-        return run(KedsSettings(**kept | changes | {"out": self.out / name, "epochs": epochs}))
+        return run(replace(KedsSettings(**kept), out=self.out / name, epochs=epochs, **changes))
 
     def _trained_point(self, study: str, label: str, folder: Path) -> Point:
         return self._point(folder, study, label, lambda: Reading.of(self._load(folder), self.dataset))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
@@ -15,7 +16,7 @@ from training.keds.subjects import Parsed
 from training.task import Batch, Task, gather
 from zoo.methods.keds.model import Keds
 from zoo.methods.keds.neighbours import Neighbours
-from zoo.methods.keds.projection import AttentionStack
+from zoo.methods.keds.projection import AttentionStack, Projection
 from zoo.methods.pic2word.model import PseudoWordModel
 from zoo.methods.pic2word.prompts import PLAIN_PROMPT, Prompt
 
@@ -50,7 +51,7 @@ class PseudoWordTask(Task):
         features = self.corpus.tensor(self.corpus.images[rows])
         if not isinstance(self.model, Keds):
             return self.model.pseudo_words(features)[0]
-        (stream,) = self.model.streams.values()
+        (stream,) = (cast(Projection, stream) for stream in self.model.streams.values())
         # A neighbour that several images share is mapped once.
         found = [torch.from_numpy(ids[rows]).unique(return_inverse=True) for ids in self.neighbours]
         distinct = self.model.lookup.features(found[0][0], found[1][0])

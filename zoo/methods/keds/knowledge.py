@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -43,7 +44,7 @@ class KnowledgeBase:
 
     def select(self, rows: np.ndarray) -> "KnowledgeBase":
         matrices = {name: matrix[rows] for name in _MATRICES if (matrix := getattr(self, name)) is not None}
-        listed = {
+        listed: dict[str, Any] = {
             name: [cells[row] for row in rows] for name in ("captions", "digests") if (cells := getattr(self, name))
         }
         return replace(self, **matrices, **listed)
