@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from indexing.errors import InputError
-from indexing.tables import read_json, read_text
+from indexing.tables import read_text
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ def _json_run(path: Path, text: str, categories: Collection[str]) -> Run:
 
     try:
         stored = json.loads(text, object_pairs_hook=without_repeats, parse_int=str)
-    except json.JSONDecodeError:
-        stored = read_json(path)  # which names the line
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path.name}, line {error.lineno}: not valid JSON ({error.msg})") from error
     except RecursionError:
         stored = None
     if not isinstance(stored, dict):
