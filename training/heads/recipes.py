@@ -14,7 +14,7 @@ _HEAD: dict[str, Any] = {
     "schedule": "one-cycle",
     "half": True,
 }
-_SPN = BundledSettings(**_HEAD, name="combiner-spn.siglip2", epochs=12, first_stage=1)
+_SPN = BundledSettings(**_HEAD, name="combiner-spn.siglip2", epochs=9, first_stage=1, tau=0.02)
 _TWIN = replace(_SPN, name="combiner.siglip2", positives=False, bank=False)
 
 
