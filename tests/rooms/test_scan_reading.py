@@ -92,6 +92,7 @@ WRITERS = {
     "plain.XYZ": lambda path: text(TABLE, path),
     "commas.xyz": lambda path: text(TABLE, path, delimiter=", ", header="A scan\n\nx,y,z,r,g,b", comments=""),
     "reordered.xyz": lambda path: text(np.c_[RGB, XYZ], path, header="Red Green Blue X Y Z", comments="//"),
+    "labels-in-words.xyz": lambda path: text(TABLE, path, newline=" chair\n"),
     "spreadsheet.xyz": spreadsheet,
     "intensity.pts": lambda path: text(np.c_[XYZ, LABELS * 6, RGB], path, header="6000", comments=""),
     "binary.ply": lambda path: trimesh.PointCloud(XYZ, RGB.astype(np.uint8)).export(path),

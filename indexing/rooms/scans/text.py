@@ -14,7 +14,8 @@ from indexing.rooms.scans.tables import ENOUGH, Points, named_columns, sample_ro
 
 _HEADER_LINES = 20
 _LONGEST_LINE = 4096
-_NUMBERS = re.compile(r'[\s"]*(?:(?:[-+]?(?:\d[\d.e+-]*|\.\d[\de+-]*|nan|inf))(?:[\s,;"]+|$)){3,}', re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(?:\d[\d.e+-]*|\.\d[\de+-]*|nan|inf)", re.IGNORECASE)
+_NUMBERS = re.compile(rf'[\s"]*(?:{_NUMBER.pattern}(?:[\s,;"]+|$)){{3,}}', re.IGNORECASE)
 
 
 def read_text(path: Path) -> Points:
@@ -31,10 +32,13 @@ def read_text(path: Path) -> Points:
             raise InputError("it does not start with lines of x, y and z in UTF-8 text")
         decimal_commas = ";" in line or (re.search(r"\d,\d+\s+[-\d]", line) is not None)
         separators = str.maketrans(',;"', ".  " if decimal_commas else "   ")
-        table = np.loadtxt((row.translate(separators) for row in sample_lines(chain([line], file), lines)), ndmin=2)
+        first = line.translate(separators).partition("#")[0].split()
+        numeric = [column for column, word in enumerate(first) if _NUMBER.fullmatch(word)]  # not a label in words
+        rows = (row.translate(separators) for row in sample_lines(chain([line], file), lines))
+        table = np.loadtxt(rows, usecols=numeric if len(numeric) < len(first) else None, ndmin=2)
     names = re.findall(r"[a-z]\w*", header.lower())
-    if len(names) == table.shape[1] and {"x", "y", "z"} <= set(names):
-        return named_columns(dict(zip(names, table.T, strict=True)))
+    if len(names) == len(first) and {"x", "y", "z"} <= set(names):
+        return named_columns({names[column]: values for column, values in zip(numeric, table.T, strict=True)})
     return unnamed_columns(table)
 
 
