@@ -12,7 +12,7 @@ from rzoo.cli.output import print_rankings
 from zoo.rooms.dialogue import Dialogue
 
 if TYPE_CHECKING:
-    from zoo.rooms.retriever import RoomHit, RoomRetriever
+    from zoo.rooms.retriever import RoomRetriever
 
 _ROOMS_HELP = "The built-in `rooms`, a JSON Lines file of labelled rooms, a scan, or a folder of scans."
 _WRITER_HELP = "Words IDeal's questions and summaries: a Hub name, a folder, or URL#MODEL of an OpenAI-compatible API."
@@ -51,15 +51,18 @@ def command(
             raise InputError("--language-model and --prompts are for IDeal models, and none was named")
     if queries:
         for dialogue in dialogues:
-            print_rankings({name: _rows(r.rank(dialogue, k), as_json) for name, r in retrievers.items()}, as_json)
+            print_rankings({name: _rows(name, r, dialogue, k, as_json) for name, r in retrievers.items()}, as_json)
         return
     held = {name: retriever.converse(text, answer or ()) for name, retriever in retrievers.items()}
-    print_rankings({name: _rows(retrievers[name].rank(held[name], k), as_json) for name in held}, as_json)
+    print_rankings({name: _rows(name, retrievers[name], held[name], k, as_json) for name in held}, as_json)
     for name, dialogue in held.items():
         _show_questions(name, retrievers[name], dialogue)
 
 
-def _rows(hits: "list[RoomHit]", as_json: bool) -> list[dict[str, Any]]:
+def _rows(name: str, retriever: "RoomRetriever", dialogue: Dialogue, k: int, as_json: bool) -> list[dict[str, Any]]:
+    hits = retriever.rank(dialogue, k)
+    if not hits[0].score and not retriever.scores(dialogue).any():
+        notice(f"{name} knows nothing in {dialogue.text[:40]!r}, so the order means nothing: name objects, in English")
     rows = [{"id": hit.id, "score": hit.score} for hit in hits]
     for row, hit in zip(rows, hits, strict=True):
         if hit.matched and as_json:
@@ -72,9 +75,6 @@ def _rows(hits: "list[RoomHit]", as_json: bool) -> list[dict[str, Any]]:
 
 
 def _show_questions(name: str, retriever: "RoomRetriever", dialogue: Dialogue) -> None:
-    scores = retriever.scores(dialogue)
-    if len(scores) > 1 and scores.min() == scores.max():
-        notice(f"{name} found nothing in these words that tells the rooms apart: name some objects, in English")
     for turn in dialogue.turns:
         if turn.question:
             notice(f"{name} asked: {turn.question.text} You said: {turn.answer}")
@@ -88,7 +88,7 @@ def _read_queries(path: Path) -> list[Dialogue]:
     dialogues = []
     for number, line in read_json_lines(path):
         given = {key.strip().lower(): value for key, value in line.items()}
-        text, answers = given.get("text"), given.get("answers") or []
+        text, answers = given.get("text"), given.get("answers") or given.get("answer") or []
         answers = [answers] if isinstance(answers, str) else answers
         try:
             if not isinstance(answers, list) or not all(isinstance(each, str) for each in (text, *answers)):
