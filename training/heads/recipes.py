@@ -26,5 +26,5 @@ RECIPES = {
     "sum.siglip2": _recipe("The bundled sum's text weight", SumSettings(name="sum.siglip2"), "bundled:tune_sum"),
     _TWIN.name: _recipe("The bundled Combiner: in-batch negatives", _TWIN, "bundled:train_head"),
     _SPN.name: _recipe("The same with generated positives, against the bank", _SPN, "bundled:train_head"),
-    "adapt": _recipe("A Combiner for a folder of unlabelled pictures", AdaptSettings(**_HEAD, epochs=4), "adapt:adapt"),
+    "adapt": _recipe("A Combiner for a folder of unlabelled pictures", AdaptSettings(**_HEAD, epochs=3), "adapt:adapt"),
 }
