@@ -34,7 +34,7 @@ SMALL_KEDS = KedsSettings(
     neighbour_scale=12.0,  # the length of SigLIP 2's raw image features
     output_rate=20.0,
 )
-ABLATIONS = replace(AblationSettings(**asdict(SMALL_KEDS)), stream="image", max_steps=40)
+ABLATIONS = replace(AblationSettings(**asdict(SMALL_KEDS)), stream="image", max_steps=30)
 
 
 def _run_ablations(settings: AblationSettings) -> object:
