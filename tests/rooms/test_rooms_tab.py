@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 from indexing.rooms.gallery import open_rooms
 from rzoo.ui.app import launch
 from rzoo.ui.media import public_folder
+from rzoo.ui.rooms import PAIRS
 from rzoo.ui.rooms_html import EXAMPLES
 from rzoo.ui.settings import DemoSettings
 from rzoo.ui.uploads import sweep, upload_folder
@@ -58,16 +59,17 @@ def tab(visitor):
     if button(visitor, "Start over").is_enabled():
         button(visitor, "Start over").click()
     expect(visitor.locator("#room-chat .said, .wanted-room")).to_have_count(0)
-    choose(visitor, "With and without IDeal", "ideal.objects")
+    choose(visitor, "With and without IDeal")
 
 
 def button(page, name):
     return page.locator("#rooms").get_by_role("button", name=name, exact=True)
 
 
-def choose(page, pair, right):
+def choose(page, pair):
     page.get_by_label(pair).check()
-    expect(page.locator("#room-right input")).to_have_value(right)
+    for side, model in zip(("left", "right"), PAIRS[pair], strict=True):
+        expect(page.locator(f"#room-{side} input")).to_have_value(model)
 
 
 def say(page, text):
@@ -103,7 +105,7 @@ def test_a_dialogue_updates_both_rankings_and_can_be_undone(tab, retrievers):
 
 
 def test_relations_is_one_click_away_and_its_matches_are_outlined_in_3d(tab, retrievers):
-    choose(tab, "IDeal against relations", "relations.objects")
+    choose(tab, "IDeal against relations")
     say(tab, "a pool table")
     expect(tab.locator("#room-chat .asked").last).to_contain_text(
         retrievers["relations.objects"].ask("a pool table").text
@@ -123,7 +125,7 @@ def test_relations_is_one_click_away_and_its_matches_are_outlined_in_3d(tab, ret
 
 
 def test_a_visitor_on_a_phone_is_shown_a_room_and_sees_where_it_ranks(tab, retrievers):
-    choose(tab, "IDeal against relations", "relations.objects")
+    choose(tab, "IDeal against relations")
     tab.set_viewport_size({"width": 390, "height": 800})
     button(tab, "Show me a room").click()
     room = open_rooms()[tab.locator(".wanted-room").get_attribute("data-id")]

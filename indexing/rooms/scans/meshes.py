@@ -191,7 +191,7 @@ def _texture(part: Part) -> Image.Image | None:
     found = filter(None, (getattr(material, name, None) for name in ("baseColorTexture", "emissiveTexture", "image")))
     mapped = getattr(part.visual, "uv", None) is not None
     texture = next((texture for texture in found if mapped and min(texture.size) > 2), None)
-    if texture is not None and texture.format not in _TEXTURE_FORMATS:
+    if texture is not None and texture.format not in (None, *_TEXTURE_FORMATS):  # None: a copy, decoded already
         raise InputError(f"its texture is {texture.format}; save it as JPEG or PNG")
     return texture
 
