@@ -83,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fashioniq", type=Path, help="FashionIQ's annotations; its pictures are not needed.")
     parser.add_argument("--clip", default="RN50-quickgelu", help="An architecture of open_clip.")
-    parser.add_argument("--triplets", type=int, default=160)
+    parser.add_argument("--triplets", type=int, default=96)
     parser.add_argument("--batch-size", type=int, default=32)
     given = parser.parse_args()
     with scratch_folder() as folder:

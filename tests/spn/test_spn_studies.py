@@ -58,3 +58,5 @@ def test_the_text_study_words_the_same_pairs_in_three_ways(recipe, trained, star
         assert sample["rewritten"] == f"please {sample['template']}"
         assert sample["in-context"] == f"make it {sample['template']}"
     assert len({first_loss(out / f"{style}-seed-42") for style in results["arms"]}) == 3
+    with pytest.raises(AssertionError, match="choose another --out"):
+        trained(recipe, "study", "--model", start, "--captions", captions, *small, "--keep", 9)

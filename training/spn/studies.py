@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from indexing.digests import digest_of
 from indexing.progress import notice
 from training.accelerator import from_main, start_accelerator
 from training.spn.data import TrainingData, human_triplets, training_data
@@ -49,7 +50,10 @@ def text_styles(study: TextStudy) -> None:
         return training_data(study, study.extra_negatives, Generation(pool, {}, generations()[style]))
 
     def arm(style: str, seed: int, out: Path) -> Path:
-        return stage_two(_stage(StageTwo, study, seed=seed, out=out, generated=style), lambda: data(style))
+        # Among the run's settings, so that a run on other texts is not taken for this one.
+        texts = digest_of([(one.reference, one.target, one.wordings) for one in generations()[style]])
+        settings = _stage(StageTwo, study, seed=seed, out=out, generated=f"{style} {texts[:8]}")
+        return stage_two(settings, lambda: data(style))
 
     labelled_split(study, study.test)  # before hours of generation
     aligned = list(zip(*generations().values(), strict=True))
