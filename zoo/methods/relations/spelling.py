@@ -8,9 +8,12 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from zoo.methods.relations.word_order import reorder
+
 TRUSTED_COUNT = 30  # a word seen this often is never corrected
 EDIT_COST = 7.0  # nats; roughly one word in a thousand suffers any one particular slip
 UNSEEN_COUNT = 2e-4  # what a string that is in no word list is worth, against EDIT_COST
+GARBLED_WORDS, GARBLED_SHARE = 12, 0.04  # in a text this long with this share of non-words, order is doubted too
 INFLECTED_COUNT = 0.05
 _ENDING = re.compile(r"(?:(?<!s)s|ed|ing|ly|ish)$")
 _LOOKALIKES = str.maketrans("0158", "olsb")
@@ -31,7 +34,9 @@ class Speller:
             if self.counts.get(word, 0) < TRUSTED_COUNT and any(letter.isalpha() for letter in word):
                 before, after = words[i - 1], words[i + 1]
                 words[i] = max(self._candidates(word), key=lambda option: self._fit(before, option, after))[0]
-        return words[1:-1]
+        slips = sum(self._count(word) == UNSEEN_COUNT and any(map(str.isalpha, word)) for word in tokens)
+        garbled = len(tokens) >= GARBLED_WORDS and slips >= max(2, GARBLED_SHARE * len(tokens))
+        return reorder(words[1:-1], self._follows) if garbled else words[1:-1]
 
     def _find_candidates(self, word: str) -> list[tuple[str, float]]:
         plain = word.translate(_LOOKALIKES)
