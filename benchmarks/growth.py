@@ -71,7 +71,7 @@ def command_lines(models: Path, data: Path) -> Iterator[str]:
     yield f"eval csv {data}/triplets.csv {model}"
     yield f"compare csv {data}/triplets.csv {model} --model {models}/sum3 --json"
     yield f"triplets {data}/photos --captions {data}/captions.csv --out {data}/generated {model}"
-    yield f"train combiner --dataset csv --data {data}/triplets.csv --epochs 1 --out {data}/run {backbone}"
+    yield f"train head --data {data}/triplets.csv --epochs 1 --out {data}/run {backbone}"
     yield f"knowledge {data}/captions.csv --out {data}/knowledge {backbone}"
     yield f"push gallery {data}/photos --to {data}/bundle {model}"
 
