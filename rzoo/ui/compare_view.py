@@ -49,7 +49,8 @@ class View:
         # Gradio takes `page` in an address for itself.
         places = {"p": self.page if self.page > 1 else (), "pin": self.pins, "upload": self.uploads}
         places |= {"drawn": 1} if self.drawn else {}
-        return urlencode({"tab": "compare", "benchmark": self.benchmark, "model": self.models} | changed | places, True)
+        chosen = {"tab": "compare", "benchmark": self.benchmark or (), "model": self.models}
+        return urlencode(chosen | changed | places, doseq=True)
 
     @property
     def link(self) -> str:

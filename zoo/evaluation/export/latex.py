@@ -73,6 +73,7 @@ def _table(block: Block) -> str:
         r"\begin{table}[t]",
         r"\centering",
         rf"\caption{{{escape(block.benchmark)}, in per cent: {escape(block.protocol.rstrip('.'))}.{footnotes}}}",
+        r"\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{l{'r' * len(block.columns)}}}",
         r"\toprule",
