@@ -66,7 +66,8 @@ def test_from_an_upload_to_the_papers_figure_and_back_by_link(page, address, roo
     page.get_by_label("Method's rank").fill("1")
     expect_cases(page, "dress-1")
     expect(page.locator(".case textarea")).to_have_value(TEXT)
-    page.get_by_label("Method's rank").press("Backspace")
+    page.get_by_label("Method's rank").clear()
+    expect(page.locator(".case")).to_have_count(4)
     page.click("#compare-cases button.fixed")
     expect_cases(page, "dress-2", "dress-1")
     first = page.locator(".case").first
