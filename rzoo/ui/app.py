@@ -64,6 +64,7 @@ def launch(
             enable_monitoring=False,
             ssr_mode=False,
             share=False,
+            _frontend=False,  # its self-check gives up after 3 s, which loading a model on a busy machine can take
         )
     except OSError as error:
         raise InputError(f"cannot listen there; choose another --host or --port ({first_line(error)[:70]})") from error
