@@ -5,6 +5,7 @@ from training.triplets.edits import Change, edit_pairs
 from training.triplets.pairs import random_pairs, window_pairs
 from training.triplets.rewrite import sentence_of
 from training.triplets.templates import fill_templates
+from training.triplets.vision_language import subject_of
 from training.triplets.vocabulary import named_traits
 
 
@@ -48,3 +49,10 @@ def test_traits_are_read_from_a_title():
 
 def test_a_reply_is_cut_to_its_sentence():
     assert sentence_of('Sure! Here it is:\n\n"is red"\nAnything else?') == "is red"
+
+
+@pytest.mark.parametrize(
+    "start", ["The image is of ", "The image shows ", "This image is a close-up photograph of ", ""]
+)
+def test_a_caption_loses_its_preamble(start):
+    assert subject_of(f"{start}a pair of boots.") == "a pair of boots"

@@ -1,5 +1,6 @@
 """Captions from a vision-language model: SmolVLM, LLaVA or any other that transformers can chat with."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,9 @@ from zoo.compute import Compute
 from zoo.records import BACKBONE_FILES
 
 _CAPTION_BYTES = 512
+_PREAMBLE = re.compile(
+    r"^(?:The|This) image (?:is|shows|depicts|features) (?:(?:a (?:close-up |photo(?:graph)? |picture )+)?of )?"
+)
 _SIDE = 512  # larger pictures are decoded at a reduced scale
 
 
@@ -40,7 +44,12 @@ def describe(pool: Pool, name: str, words: int, batch_size: int, device: str | N
     keys = [digest_of(content, prompt) for content, prompt in zip(gallery.digests, prompts, strict=True)]
     store = digest_of("captions", folder_identity(captioner.folder))
     stored, found = stored_features(store, keys, read, encode, batch_size=batch_size, label="Captioning")
-    return {row: Caption(stored[row, 0].decode(errors="ignore")) for row in np.flatnonzero(found).tolist()}
+    return {row: Caption(subject_of(stored[row, 0].decode(errors="ignore"))) for row in np.flatnonzero(found).tolist()}
+
+
+def subject_of(reply: str) -> str:
+    """Without "The image is a close-up of", which would end up in the middle of a template."""
+    return _PREAMBLE.sub("", reply).removesuffix(".")
 
 
 class _Captioner:
