@@ -21,7 +21,7 @@ def distinct_images(gallery: Gallery) -> tuple[Gallery, dict[str, int]]:
         store, gallery.digests, pixel_digest, np.asarray, batch_size=512, label="Looking for copies"
     )
     groups: dict[bytes, int] = {}
-    firsts, rows = [], {}
+    firsts, rows = list[int](), dict[str, int]()
     for row in np.flatnonzero(readable).tolist():
         rows[gallery.ids[row]] = group = groups.setdefault(digests[row].tobytes(), len(firsts))
         if group == len(firsts):

@@ -118,7 +118,7 @@ RECIPES = {
     ),
     "text-styles": _recipe(
         "The study of template, rewritten and in-context text, on CLIP4CIR",
-        TextStudy(**vars(_STAGE_TWO["clip4cir"]) | {"model": "clip4cir.fashioniq", "generated": None}),
+        replace(TextStudy(**vars(_STAGE_TWO["clip4cir"])), model="clip4cir.fashioniq", generated=None),
     ),
     "text-styles.small": _recipe(
         "The same with a small head, the built-in pictures and a tiny language model",

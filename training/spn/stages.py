@@ -54,7 +54,6 @@ def stage_two(settings: StageTwo, load_data: Callable[[], TrainingData] | None =
         features = frozen_features(model, data.pool, data.triplets.references)
         if settings.lora_rank:
             add_lora(model.eval(), settings.lora_rank)
-            options["finish"] = lambda scores: (merge_lora(model), validation.record(model, scores))
         return BankTask(model, data.triplets, *features, **options)
 
     return train(build, settings)
@@ -63,12 +62,18 @@ def stage_two(settings: StageTwo, load_data: Callable[[], TrainingData] | None =
 def _options(model: ComposedModel, settings: TripletSettings, validation: Validation, moving: bool) -> dict[str, Any]:
     if not learns(model.parameters()):
         raise InputError(f"with these settings no weight of this {model.record.architecture} model learns")
+
+    def finish(scores: dict[str, float]) -> None:
+        if isinstance(settings, StageTwo) and settings.lora_rank:
+            merge_lora(model)
+        validation.record(model, scores)
+
     return {
         "tau": settings.tau,
         "learn_tau": settings.learn_tau,
         "dropout": settings.dropout,
         "validate": lambda: validation.scores(model, keep_index=not moving),
-        "finish": lambda scores: validation.record(model, scores),
+        "finish": finish,
     }
 
 

@@ -35,7 +35,9 @@ def write_report(
         axes.secondary_yaxis("right").set_yticks(rows, [f"{mean:.1f}" for mean in means])
         axes.grid(axis="y", color=RULE, linewidth=0.5)
         axes.scatter(means, rows, 22, BLUE, label="mean")
-        axes.scatter(values, np.broadcast_to(rows[:, None], values.shape), 30, GREY, "|", lw=0.8, label="one seed")
+        axes.scatter(
+            values, np.broadcast_to(rows[:, None], values.shape), 30, GREY, marker="|", lw=0.8, label="one seed"
+        )
         if start:
             axes.axvline(start[metric], color=GREY, linewidth=0.8, linestyle="dashed", label="before training")
         figure.legend(loc="outside lower center", ncols=3, frameon=False)

@@ -32,12 +32,12 @@ def transformers_tokenizer(folder: Path) -> Tokenizer:
     native.no_truncation()
     native.encode_special_tokens = True  # "<eos>" in a user's text is text
     *start, end = native.encode("").ids
-    pad = native.token_to_id("<pad>") if native.token_to_id("<eos>") is not None else end  # SigLIP 2 alone has its own
+    pad = native.token_to_id("<pad>") if native.token_to_id("<eos>") is not None else None  # only SigLIP 2 has one
     return Tokenizer(
         lambda text: native.encode(" ".join(text.lower().split()), add_special_tokens=False).ids,
         tuple(start),
         end,
-        pad,
+        end if pad is None else pad,
         length,
         causal,
     )
