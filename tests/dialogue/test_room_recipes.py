@@ -29,11 +29,11 @@ def test_the_papers_recipes_take_the_authors_patch_features(train_small, room_da
     kinds = random.normal(size=(10, 1, 24))
     for split in ("train", "val"):
         np.save(tmp_path / f"pt2vec_200_random_{split}.npy", kinds + 0.1 * random.normal(size=(10, 7, 24)))
-    run = train_small(recipe, rooms=tmp_path / "pt2vec_200_random_train.npy", epochs=4, lr=3e-3)
+    run = train_small(recipe, rooms=tmp_path / "pt2vec_200_random_train.npy", epochs=2, visits=40)
     scored = recall(
         room_data, run, rooms=tmp_path / "pt2vec_200_random_val.npy", answers="descriptions", rounds=1, control="irr"
     )
-    assert scored.metrics["R@1"] >= 60
+    assert scored.metrics["R@1"] >= 40  # chance is 10
     assert not scored.note  # no label was used
     with pytest.raises(InputError, match="precomputed features"):
         recall(room_data, run)

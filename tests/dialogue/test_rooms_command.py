@@ -71,6 +71,7 @@ def test_a_bad_query_is_named_by_line_before_any_is_ranked(rooms_cli, tmp_path):
         ("I don’t know.", ""),
         ("A window? Not sure, but there is a bed.", "but there is a bed."),
         ("a piano of unknown make", "a piano of unknown make"),
+        ("Hmm, no idea, sorry.", ""),
         ("no window", "no window"),
     ],
 )

@@ -15,6 +15,7 @@ _DONT_KNOW = re.compile(
     r"|dunno|idk|unsure|i forg[eo]t|who knows|hard to say)\b|^\W*(?:skip|pass|unknown|maybe|perhaps|\?+)\W*$",
     re.IGNORECASE,
 )
+_COURTESY = re.compile(r"\W*(?:(?:sorry|hm+|um+|well|honestly)\b\W*)+", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"(?<=[.;!?,])\s+|\s+(?=but\b)")
 
 
@@ -89,7 +90,8 @@ def without_doubts(text: str) -> str:
         before = clause[: doubt.start()]
         if len(before.split()) > 4 and not re.search(r"\b(?:if|whether)\b", before, re.IGNORECASE):
             kept.append(before.strip())
-    return " ".join(kept)
+    said = " ".join(kept)
+    return "" if _COURTESY.fullmatch(said) else said
 
 
 def join_sentences(texts: Iterable[str]) -> str:
