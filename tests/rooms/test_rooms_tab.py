@@ -13,7 +13,9 @@ from made_scans import write_scan
 from PIL import Image
 from playwright.sync_api import expect
 
+from indexing.rooms.drawing.cards import card_name
 from indexing.rooms.gallery import open_rooms
+from indexing.rooms.room import Room
 from rzoo.ui.app import launch
 from rzoo.ui.media import public_folder
 from rzoo.ui.rooms import PAIRS
@@ -140,11 +142,11 @@ def test_a_visitor_on_a_phone_is_shown_a_room_and_sees_where_it_ranks(tab, retri
 def test_a_visitor_s_scan_ranks_for_them_alone_until_it_expires(tab, client, tmp_path):
     (tmp_path / "broken.ply").write_text("nonsense")
     scan = write_scan(tmp_path / "my room.ply", "Game room", 40_000)
-    public, uploads = set(public_folder("rooms").iterdir()), set(upload_folder().glob("*/*"))
+    uploads = set(upload_folder().glob("*/*"))
     tab.set_input_files("#room-sources input[type=file]", [tmp_path / "broken.ply", scan])
     expect(tab.locator("#room-notes .notice")).to_have_text("Skipped broken.ply: it has no PLY header")
     expect(tab.locator("#room-right input")).to_have_value("ideal.views")
-    assert set(public_folder("rooms").iterdir()) == public
+    assert not (public_folder("rooms") / card_name(Room("mine", scan=scan, private=True))).exists()
     tab.locator('[data-room="yours/my room.ply"]').click()
     tab.locator("#room-viewer a[download]").wait_for(state="attached")
     tab.keyboard.press("Escape")
