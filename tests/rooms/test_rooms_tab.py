@@ -3,6 +3,7 @@ import os
 import re
 import time
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
@@ -142,22 +143,21 @@ def test_a_visitor_on_a_phone_is_shown_a_room_and_sees_where_it_ranks(tab, retri
 def test_a_visitor_s_scan_ranks_for_them_alone_until_it_expires(tab, client, tmp_path):
     (tmp_path / "broken.ply").write_text("nonsense")
     scan = write_scan(tmp_path / "my room.ply", "Game room", 40_000)
-    uploads = set(upload_folder().glob("*/*"))
     tab.set_input_files("#room-sources input[type=file]", [tmp_path / "broken.ply", scan])
     expect(tab.locator("#room-notes .notice")).to_have_text("Skipped broken.ply: it has no PLY header")
     expect(tab.locator("#room-right input")).to_have_value("ideal.views")
     assert not (public_folder("rooms") / card_name(Room("mine", scan=scan, private=True))).exists()
     tab.locator('[data-room="yours/my room.ply"]').click()
-    tab.locator("#room-viewer a[download]").wait_for(state="attached")
+    glb = Path(unquote(tab.locator("#room-viewer a[download]").get_attribute("href").partition("file=")[2]))
     tab.keyboard.press("Escape")
     say(tab, "a pool table")
     expect(tab.locator("#room-right .standing")).to_have_text(re.compile(r"Yours: number \d\d? of 241"))
     others = client.predict(text="a pool table", models=["ideal.views"], k=200, api_name="/rooms")
     assert all(hit["id"].startswith("room-") for hit in others["results"]["ideal.views"])
 
-    mine = {path.name: path for path in set(upload_folder().glob("*/*")) - uploads}
-    assert mine["room.glb"].stat().st_mtime == pytest.approx(mine[scan.name].stat().st_mtime, abs=0.01)
-    os.utime(mine[scan.name], (time.time() - 3601,) * 2)
+    uploaded = max(upload_folder().glob(f"*/{scan.name}"), key=os.path.getmtime)
+    assert glb.stat().st_mtime == pytest.approx(uploaded.stat().st_mtime, abs=0.01)
+    os.utime(uploaded, (time.time() - 3601,) * 2)
     sweep(upload_folder(), 3600)
     say(tab, "a guitar")
     expect(tab.locator("#room-status .notice")).to_contain_text("expired")
