@@ -78,9 +78,10 @@ class Searcher:
     def _rank_large(self, query: np.ndarray, k: int, left_out: Sequence[int], allowed: np.ndarray) -> Ranking:
         shortlister = self.shortlister()
         assert shortlister
-        depth = int(max(_SHORTLIST, 8 * k) * len(allowed) / max(1, np.count_nonzero(allowed)))
+        matching = int(np.count_nonzero(allowed))
+        depth = max(_SHORTLIST, 8 * k) * len(allowed) // max(1, matching)
         # Under a narrow filter, scoring all that it lets through is both cheaper and exact.
-        while depth <= min(shortlister.max_depth, np.count_nonzero(allowed)):
+        while depth <= min(shortlister.max_depth, matching):
             rows = shortlister(query, depth)
             rows = rows[allowed[rows]]
             if len(ranking := self._best(rows, self._read(rows) @ query, k, left_out, allowed)) == k:
@@ -113,7 +114,7 @@ class Searcher:
             leaders: dict[str | int, tuple[int, float]] = {}
             for position in best_rows(scores, depth):
                 row = int(rows[position])
-                leaders.setdefault((groups and groups[row]) or row, (row, float(scores[position])))
+                leaders.setdefault(groups[row] if groups and groups[row] else row, (row, float(scores[position])))
             if len(leaders) >= k or depth >= len(scores):
                 return list(leaders.values())[:k]
             depth *= 4

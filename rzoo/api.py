@@ -61,12 +61,12 @@ def search_rooms(
 
 @lru_cache(maxsize=4)
 def _room_retriever(model: ZooModel, rooms: "RoomGallery") -> "RoomRetriever":
-    from zoo.rooms.model import RoomModel
+    from zoo.rooms.model import as_room_model
     from zoo.rooms.retriever import RoomRetriever
 
-    if not isinstance(model, RoomModel):
+    if not isinstance(model, ZooModel):
         raise InputError("search_rooms takes a room model from load_model, such as relations.objects")
-    return RoomRetriever(model, rooms)
+    return RoomRetriever(as_room_model(model), rooms)
 
 
 def train(recipe: str, **settings: Any) -> Path:

@@ -25,7 +25,8 @@ def read_record(folder: Path) -> ModelRecord:
         values["papers"] = tuple(Paper(**paper) for paper in values.get("papers", ()))
         for key in ("measured", "reported"):
             values[key] = tuple(Scores(**scores) for scores in values.get(key, ()))
-        return ModelRecord(**values | {"weights": str(folder), "shelf": "user"})
+        values.update(weights=str(folder), shelf="user")
+        return ModelRecord(**values)
     except TypeError as error:
         raise InputError(f"{folder / CONFIG} is damaged: {error}") from error
 

@@ -56,7 +56,9 @@ def _index_images(source: str, record: "ModelRecord", device: str | None) -> Non
 def _index_rooms(source: str, record: "ModelRecord", device: str | None) -> None:
     from indexing.rooms.gallery import open_rooms
     from zoo.model import load_model
+    from zoo.rooms.model import as_room_model
     from zoo.rooms.retriever import RoomRetriever
 
     rooms = open_rooms(source)
-    print(f"{len(RoomRetriever(load_model(record, device), rooms).ids)} rooms indexed for {record.name}")
+    retriever = RoomRetriever(as_room_model(load_model(record, device)), rooms)
+    print(f"{len(retriever.ids)} rooms indexed for {record.name}")

@@ -1,5 +1,6 @@
 """The /compare, /compare_query and /compare_export endpoints, for gradio_client and plain HTTP."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,7 @@ def add_compare_endpoints(desk: Desk) -> None:
         files = exported_files(comparison, Selection(), pins, results, reported)
         return [FileData(path=str(path), orig_name=name) for name, path in files.items()]
 
-    for endpoint in (compare, compare_query, compare_export):
+    endpoints: list[Callable[..., Any]] = [compare, compare_query, compare_export]
+    for endpoint in endpoints:
         handler = shows_errors(validate_call(endpoint))
         gr.api(handler, api_name=endpoint.__name__, concurrency_id="compare-api", concurrency_limit=2)

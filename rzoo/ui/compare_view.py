@@ -62,7 +62,8 @@ class View:
         given = parse_qs(query)
         last: dict[str, Any] = {name: values[-1] for name, values in given.items()}
         conditions = {option.name: last[option.name] for option in fields(Selection) if option.name in last}
-        selection = Selection(**conditions | {"k": whole_number(last.get("k", Selection.k))})
+        conditions["k"] = whole_number(last.get("k", Selection.k))
+        selection = Selection(**conditions)
         models, pins, uploads = (tuple(dict.fromkeys(given.get(name, ()))) for name in ("model", "pin", "upload"))
         page = whole_number(last.get("p", 1))
         return View(last.get("benchmark", ""), models, selection, page, pins, uploads, "drawn" in last)

@@ -33,6 +33,7 @@ _EVENT: dict[str, Any] = {
     "concurrency_limit": 2,
     "trigger_mode": "always_last",
 }
+_TICK: dict[str, Any] = _EVENT | {"trigger_mode": "once"}
 Values = dict[Any, Any]  # by component
 
 
@@ -110,7 +111,7 @@ class ComposeTab:
         return "Model"
 
     def connect(self, tab: gr.Tab) -> None:
-        inputs = {self.gallery, self.image, self.text, self.filters, self.mix, *self.pickers}
+        inputs: set[Any] = {self.gallery, self.image, self.text, self.filters, self.mix, *self.pickers}
         outputs = [self.image, self.text, self.examples, self.filters, self.status, self.mix, self.lookups]
         outputs += [self.credit, self.timer, *self.pickers, *self.columns]
         assert Context.root_block
@@ -121,7 +122,7 @@ class ComposeTab:
         gr.on([html.click for html in (self.examples, *self.columns)], self.pick, inputs, outputs, **_EVENT)
         self.image.input(self.upload, inputs, outputs, **_EVENT)
         self.pair.input(self.change_pair, inputs | {self.pair}, outputs, **_EVENT)
-        self.timer.tick(self.follow_indexing, inputs, outputs, **_EVENT | {"trigger_mode": "once"})
+        self.timer.tick(self.follow_indexing, inputs, outputs, **_TICK)
         tab.select(
             lambda: {box: gr.update(choices=self._model_choices()) for box in self.pickers},
             None,

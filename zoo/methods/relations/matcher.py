@@ -135,6 +135,7 @@ class Matcher(nn.Module):
         upper, lower = found.object[found.slot_parent[found.pair_slot]], found.object[found.pair_child]
         first, second = np.where(forest.leads[node], lower, upper), np.where(forest.leads[node], upper, lower)
         boxes, last = scene.boxes.to(device), self.pair_net[2]
+        assert isinstance(last, nn.Linear)
         wanted = self._bag(self.relation_embedding, forest.relations)
         weight, bias = wanted[:, :-1] @ last.weight, wanted[:, :-1] @ last.bias + wanted[:, -1]
         fits = []
