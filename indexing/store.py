@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,6 @@ MAX_BYTES_IN_MEMORY = 2**26
 _MATRICES_KEPT = 6
 _KEYS_PER_QUERY = 900
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_Result = TypeVar("_Result")
 
 
 class Damaged(Exception):
@@ -86,7 +85,7 @@ class VectorStore:
             notice(f"{len(lost)} vectors in {self.path} are damaged and will be encoded again")
             raise Damaged
 
-    def _run(self, work: Callable[[sqlite3.Connection], _Result]) -> _Result:
+    def _run[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         try:
             with closing(sqlite3.connect(self.path, timeout=120)) as database, database:
                 database.text_factory = lambda text: text.decode(errors="replace")  # damage is the checksum's to find

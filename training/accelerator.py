@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from accelerate import Accelerator
@@ -17,7 +17,6 @@ from training.recipe import Settings
 from zoo.compute import Compute
 
 _PATIENCE = timedelta(hours=24)  # the other processes wait while the main one encodes a data set or validates
-_Result = TypeVar("_Result")
 
 
 def start_accelerator(settings: Settings, logs: Path) -> tuple[Accelerator, Compute]:
@@ -46,7 +45,7 @@ def start_accelerator(settings: Settings, logs: Path) -> tuple[Accelerator, Comp
     return accelerator, compute
 
 
-def from_main(accelerator: Accelerator, work: Callable[[], _Result]) -> _Result:
+def from_main[Result](accelerator: Accelerator, work: Callable[[], Result]) -> Result:
     """Only the main process works. Every process gets its result or its error, so no disk need be shared."""
     outcome: list[Any] = [None, None]
     if accelerator.is_main_process:

@@ -3,7 +3,6 @@
 import html
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 import gradio as gr
 from pydantic import ValidationError
@@ -11,15 +10,12 @@ from pydantic import ValidationError
 from indexing.errors import InputError
 from rzoo.ui.uploads import without_upload_folder
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
-
-def shows_errors(handler: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def shows_errors[**Arguments, Result](handler: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Turn an InputError into Gradio's error, which the page renders as HTML and API clients receive."""
 
     @wraps(handler)
-    def guarded(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+    def guarded(*arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         try:
             return handler(*arguments, **named)
         except InputError as error:

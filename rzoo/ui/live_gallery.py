@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Generic, TypeVar
 
 from indexing.errors import InputError, first_line
 from indexing.gallery import Gallery
@@ -17,22 +16,21 @@ from zoo.retriever import Retriever
 _PATIENCE_SECONDS = 3  # a cached gallery is ready within this, and the visitor never sees a progress bar
 _SNAPSHOT_SECONDS = 2
 _RETRY_SECONDS = 30
-_Result = TypeVar("_Result")
 
 
 class NotReady(InputError):
     """Nothing of the gallery can be searched yet."""
 
 
-class _Job(Generic[_Result]):
+class _Job[Result]:
     """Work in a thread that does not hold up the program's exit."""
 
-    def __init__(self, work: Callable[[], _Result], gallery: "LiveGallery") -> None:
-        self.future: Future[_Result] = Future()
+    def __init__(self, work: Callable[[], Result], gallery: "LiveGallery") -> None:
+        self.future: Future[Result] = Future()
         self.started = self.ended = time.monotonic()
         threading.Thread(target=self._run, args=(work, gallery), daemon=True).start()
 
-    def _run(self, work: Callable[[], _Result], gallery: "LiveGallery") -> None:
+    def _run(self, work: Callable[[], Result], gallery: "LiveGallery") -> None:
         listener.set(lambda *state: setattr(gallery, "progress", state))
         try:
             self.future.set_result(work())
@@ -79,7 +77,7 @@ class LiveGallery:
             raise NotReady(f"The gallery {self.name} is being indexed; try again in a moment")
         return Retriever(model, gallery, index), False
 
-    def _job(self, key: str, work: Callable[[], _Result]) -> _Job[_Result]:
+    def _job[Result](self, key: str, work: Callable[[], Result]) -> _Job[Result]:
         with self._lock:
             if key not in self._jobs or self._jobs[key].worth_retrying():
                 self._jobs[key] = _Job(work, self)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from indexing.digests import digest_of
 from indexing.progress import notice
@@ -22,8 +22,6 @@ from training.triplets.pool import LAYOUTS, open_pool, pool_of
 from zoo.retriever import load_image_model
 
 _SAMPLES = 12
-_Stage = TypeVar("_Stage", StageOne, StageTwo)
-_Result = TypeVar("_Result")
 _Arm = Callable[[int, Path], Path]  # trains with a seed into a folder
 
 
@@ -104,10 +102,10 @@ def _compare(study: Study, arms: Mapping[str, _Arm], title: str, samples: list[d
     _once(study, lambda: write_report(out, title, dataset, scores, start, samples or []))
 
 
-def _stage(kind: type[_Stage], study: Study, **changes: Any) -> _Stage:
+def _stage[Stage: (StageOne, StageTwo)](kind: type[Stage], study: Study, **changes: Any) -> Stage:
     """A run's settings leave out the study's own, so that more arms or repeats can be added later."""
     return kind(**{field.name: getattr(study, field.name) for field in fields(kind)} | changes)
 
 
-def _once(study: Study, work: Callable[[], _Result]) -> _Result:
+def _once[Result](study: Study, work: Callable[[], Result]) -> Result:
     return from_main(start_accelerator(replace(study, tracker=None), Path())[0], work)

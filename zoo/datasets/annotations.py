@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from indexing.errors import InputError
 from indexing.folders import walk_files
 from indexing.images import SUFFIXES
 from indexing.tables import read_json
-
-_Item = TypeVar("_Item")
 
 
 def first_existing(root: Path, *candidates: str) -> Path:
@@ -25,7 +23,7 @@ def no_such_split(root: Path, split: str, found: Iterable[str], expected: str) -
     return InputError(f"{root} has no split {split!r}, only {splits}" if splits else f"{root} has no {expected}")
 
 
-def read_records(path: Path, convert: Callable[[int, Any], _Item], key: str | None = None) -> list[_Item]:
+def read_records[Item](path: Path, convert: Callable[[int, Any], Item], key: str | None = None) -> list[Item]:
     """`convert(row, record)` over a JSON list, or over the list under `key`. Rows count from 0."""
     records = read_json(path)
     if key and isinstance(records, dict):

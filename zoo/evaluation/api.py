@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from zoo.datasets import BUILT_IN
 from zoo.datasets.dataset import Dataset
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from zoo.model import ZooModel
 
 # A zoo name, a checkpoint, an hf:// address, a file of rankings or features, or a loaded model.
-Model: TypeAlias = "str | Path | ZooModel"
-Models: TypeAlias = "Model | Sequence[Model] | Mapping[str, Model]"
+type Model = str | Path | ZooModel
+type Models = Model | Sequence[Model] | Mapping[str, Model]
 
 
 def evaluate(

@@ -3,21 +3,17 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Generic, TypeVar
-
-_Key = TypeVar("_Key", bound=Hashable)
-_Value = TypeVar("_Value")
 
 
-class Remembered(Generic[_Key, _Value]):
+class Remembered[Key: Hashable, Value]:
     """In memory only, so visitors' words never reach the disk. One visitor's slow batch holds up nobody else."""
 
-    def __init__(self, compute: Callable[[list[_Key]], Iterable[_Value]], size: int) -> None:
+    def __init__(self, compute: Callable[[list[Key]], Iterable[Value]], size: int) -> None:
         self._compute, self._size = compute, size
-        self._known: OrderedDict[_Key, _Value] = OrderedDict()
+        self._known: OrderedDict[Key, Value] = OrderedDict()
         self._lock = threading.Lock()
 
-    def __call__(self, keys: Sequence[_Key]) -> list[_Value]:
+    def __call__(self, keys: Sequence[Key]) -> list[Value]:
         with self._lock:
             found = {key: self._known.pop(key) for key in keys if key in self._known}
             self._known.update(found)
