@@ -19,6 +19,7 @@ _ADDRESS = re.compile(r"hf://(?:(datasets|spaces)/)?([\w.-]+/[\w.-]+)(?:@([^/]+)
 _RECEIPT_FORMAT = 1
 # How long the Hub may stay silent. The client itself would wait for ever.
 _PATIENCE_SECONDS, _PATIENCE_WITH_A_COPY_SECONDS = 30.0, 1.5
+_LONGEST_TIMEOUT_SECONDS = 86_400  # users write a huge one for "never", which overflows the client's socket call
 
 
 @dataclass(frozen=True)
@@ -138,8 +139,9 @@ def hub_fault(error: Exception) -> str:
 
 
 def _snapshot(address: HubAddress, patterns: Sequence[str] | None, offline: bool = False) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT_SECONDS)
     options: dict[str, Any] = {"repo_type": address.kind, "revision": address.revision, "local_files_only": offline}
     return Path(snapshot_download(address.repository, allow_patterns=list(patterns) if patterns else None, **options))
 

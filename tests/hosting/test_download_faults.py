@@ -168,3 +168,9 @@ def test_a_branch_follows_the_hub_and_a_bare_address_says_that_it_does_not(hub, 
     assert len(open_gallery(PETS)) == 12
     assert "add @main for the newest" in caplog.messages[-1]
     assert len(open_gallery(f"{PETS}@main")) == len(open_gallery(PETS)) == 1
+
+
+def test_a_timeout_that_means_never_still_downloads(hub, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**9)
+    hub.add("model", "them/backbone", {"config.json": b"{}"})
+    assert (download(HubAddress("them/backbone")) / "config.json").read_bytes() == b"{}"
