@@ -28,6 +28,7 @@ from zoo.retriever import Query, Retriever
 ROWS, BATCH, WIDTH, GALLERY = 500_000, 64, 768, 2297  # the gallery of CIRR val
 WORDS = ["show", "two", "dogs", "instead", "of", "one", "and", "a", "brown", "sofa", "in", "the", "garden"]
 RANDOM = np.random.default_rng(0)
+COMPUTE = Compute.choose()
 
 
 def texts(count: int) -> list[str]:
@@ -51,7 +52,7 @@ def report(title: str, times: dict[str, float]) -> None:
 
 def bundled(scratch: Path) -> None:
     gallery, photos = open_openmoji(), iter(write_photos(scratch / "photos", 40))
-    retrievers = {name: Retriever(load_model(name, "cpu"), gallery) for name in ("pic2word.siglip2", "keds.siglip2")}
+    retrievers = {name: Retriever(load_model(name), gallery) for name in ("pic2word.siglip2", "keds.siglip2")}
 
     def search(retriever: Retriever, upload: bool) -> None:
         retriever.search([Query(next(photos), *texts(1)) if upload else Query(None, *texts(1), gallery.ids[0])])
@@ -67,16 +68,20 @@ def paper_size(scratch: Path) -> None:
     save_file(open_clip.CLIP(**config).state_dict(), scratch / "open_clip_model.safetensors")
     (scratch / "open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
     names = ("pic2word", "keds")
-    models = {name: build_model(ModelRecord(name, name, backbone=str(scratch)), Compute()).eval() for name in names}
+    models = {name: build_model(ModelRecord(name, name, backbone=str(scratch)), COMPUTE).eval() for name in names}
     models["keds"].use(KnowledgeBase(*(torch.randn(ROWS, WIDTH, dtype=torch.float16).numpy() for _ in range(2))))
-    encoder, gallery, asked = models["keds"].gallery_encoder, torch.randn(GALLERY, WIDTH), texts(BATCH)
+    encoder, gallery, asked = (
+        models["keds"].gallery_encoder,
+        torch.randn(GALLERY, WIDTH, device=COMPUTE.device),
+        texts(BATCH),
+    )
     pixels, encoded = RANDOM.standard_normal((BATCH, 3, 224, 224), np.float32), []
-    encoder.encode(pixels[:4])
+    encoder.encode(pixels[:4] if COMPUTE.device == "cpu" else pixels)
     images = seconds(lambda: encoded.append(encoder.encode(pixels)))
-    references = torch.from_numpy(encoded[0]).float()
+    references = torch.from_numpy(encoded[0]).to(COMPUTE.device, torch.float32)
 
     def rank(name: str) -> None:
-        (models[name].compose(references, asked) @ gallery.T).topk(50)
+        (models[name].compose(references, asked) @ gallery.T).topk(50).indices.cpu()
 
     rest = alternated({name: partial(rank, name) for name in names}, 5)
     report(f"A batch of {BATCH} on ViT-L/14 with {ROWS:,} rows", {name: images + rest[name] for name in names})

@@ -25,10 +25,13 @@ from zoo.methods.keds.neighbours import Neighbours
 from zoo.model import build_model
 from zoo.records import ModelRecord
 
-BATCH, WIDTH, STAR = 16, 768, 265
+WIDTH, STAR = 768, 265
+BATCH = 512 if torch.cuda.is_available() else 16  # the paper's, where it fits
 ROWS = 50_000  # a tenth of the paper's, which makes the original's searches cheaper
 WORDS = ["sits", "on", "a", "bench", "in", "the", "park", "with", "red", "hat", "at", "night"]
 RANDOM = np.random.default_rng(0)
+COMPUTE = Compute.choose()
+DEVICE = COMPUTE.device
 
 
 def remainders(count: int) -> list[Parsed]:
@@ -38,8 +41,10 @@ def remainders(count: int) -> list[Parsed]:
 
 class Original:
     def __init__(self, model: torch.nn.Module, images: torch.Tensor, base: KnowledgeBase) -> None:
-        self.model, self.clip, self.images = model, model.backbone.network.model, images
-        self.image_rows, self.text_rows = (normalize(torch.from_numpy(rows)) for rows in (base.images, base.texts))
+        self.model, self.clip, self.images = model, model.backbone.network.model, images.to(DEVICE)
+        self.image_rows, self.text_rows = (
+            normalize(torch.tensor(rows, device=DEVICE)) for rows in (base.images, base.texts)
+        )
         self.tokenizer = open_clip.tokenizer.SimpleTokenizer()
 
     def words(self) -> torch.Tensor:
@@ -57,20 +62,24 @@ class Original:
         return torch.cat([*words, word[:, None]], dim=1)
 
     def read(self, words: torch.Tensor, endings: list[str]) -> torch.Tensor:
-        ids, clip = self.tokenizer([f"a photo of {'* ' * words.shape[1]}{ending}" for ending in endings]), self.clip
+        ids, clip = (
+            self.tokenizer([f"a photo of {'* ' * words.shape[1]}{ending}" for ending in endings]).to(DEVICE),
+            self.clip,
+        )
         embeddings = clip.token_embedding(ids).masked_scatter((ids == STAR)[:, :, None], words)
         states = clip.ln_final(clip.transformer(embeddings + clip.positional_embedding, attn_mask=clip.attn_mask))
         return normalize(states[torch.arange(len(ids)), ids.argmax(dim=1)] @ clip.text_projection)
 
     def contrastive_loss(self) -> torch.Tensor:
         logits = self.clip.logit_scale.exp() * normalize(self.images) @ self.read(self.words(), [""] * BATCH).T
-        return (cross_entropy(logits, torch.arange(BATCH)) + cross_entropy(logits.T, torch.arange(BATCH))) / 2
+        labels = torch.arange(BATCH, device=DEVICE)
+        return (cross_entropy(logits, labels) + cross_entropy(logits.T, labels)) / 2
 
     def alignment_loss(self, own: Captions, others: Captions) -> torch.Tensor:
-        words, targets = self.words(), normalize(torch.from_numpy(own.features.rows))
+        words, targets = self.words(), normalize(torch.tensor(own.features.rows, device=DEVICE))
         loss = 1 - (self.read(words, [parsed.remainder for parsed in own.parsed]) * targets).sum(dim=1).mean()
         for rows in (targets @ self.text_rows.T).topk(2).indices.T:
-            found = self.read(words, [others.parsed[row].remainder for row in rows])
+            found = self.read(words, [others.parsed[row].remainder for row in rows.tolist()])
             loss = loss + 0.25 * (1 - (found * self.text_rows[rows]).sum(dim=1).mean())
         return loss
 
@@ -80,16 +89,17 @@ def compare(title: str, model: torch.nn.Module, theirs: Callable, ours: Callable
     losses = {}
 
     def step(loss_of: Callable) -> None:
-        losses[loss_of] = loss = loss_of()
+        loss = loss_of()
         loss.backward()
         optimiser.step()
         optimiser.zero_grad()
+        losses[loss_of] = loss.item()  # which waits for a GPU to finish
 
     turns = [(seconds(step, theirs), seconds(step, ours)) for _ in range(2)]
     slow, fast = np.min(turns, axis=0)
-    expected, found = losses[theirs].item(), losses[ours].item()
+    expected, found = losses[theirs], losses[ours]
     print(
-        f"{title}: {slow:.2f} s against {fast:.2f} s, {slow / fast:.1f}x; loss {expected:.5f} and {found:.5f}",
+        f"{title}: {slow:.3f} s against {fast:.3f} s, {slow / fast:.1f}x; loss {expected:.5f} and {found:.5f}",
         flush=True,
     )
     if abs(expected - found) > 1e-4:
@@ -101,15 +111,15 @@ def main() -> None:
     unused = {"image_size": 32, "layers": 1, "width": 64, "patch_size": 8}  # training reads stored image features
     backbone = open_clip.get_model_config("ViT-L-14-quickgelu") | {"vision_cfg": unused}
     base, images = KnowledgeBase(*torch.randn(2, ROWS, WIDTH).numpy()), torch.randn(BATCH, WIDTH)
-    pic2word = build_model(ModelRecord("pic2word", "pic2word", backbone=backbone), Compute()).eval()
-    keds = build_model(ModelRecord("keds", "keds", backbone=backbone, config={"streams": ["text"]}), Compute()).eval()
+    pic2word = build_model(ModelRecord("pic2word", "pic2word", backbone=backbone), COMPUTE).eval()
+    keds = build_model(ModelRecord("keds", "keds", backbone=backbone, config={"streams": ["text"]}), COMPUTE).eval()
     keds.use(base)
     batch = Batch(np.arange(BATCH), np.zeros(BATCH))
     print(f"One step of {BATCH} samples: the original against ours")
     for title, model in (("Pic2Word", pic2word), ("KEDs' image stream", keds)):
         corpus, original = Corpus(model.backbone, images.numpy(), []), Original(model, images, base)
         compare(title, model, original.contrastive_loss, partial(ContrastiveTask(model, corpus), batch))
-    own = Captions(remainders(BATCH), Neighbours(torch.randn(BATCH, WIDTH).numpy()))
+    own = Captions(remainders(BATCH), Neighbours(torch.randn(BATCH, WIDTH).numpy(), DEVICE))
     others = Captions(remainders(ROWS), keds.lookup.texts)
     task = AlignmentTask(keds, corpus, own, others, KedsSettings())
     compare("KEDs' text stream", keds, partial(original.alignment_loss, own, others), partial(task, batch))

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 LOGGER = logging.getLogger("rzoo")
+LOGGER.setLevel(logging.WARNING)  # a library that quietens the root logger must not hide a skipped file
 _SECONDS_BETWEEN_LOG_LINES = 15
 _NAMES_IN_A_NOTICE = 20
 # Set it to follow this thread's progress as (label, done, total), as the page does.

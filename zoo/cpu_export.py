@@ -1,6 +1,6 @@
 """Exports a PyTorch network to OpenVINO with int8 weights, checks it on this processor and caches the verdict."""
 
-import logging
+import copy
 import os
 import time
 import warnings
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from filelock import FileLock
+from torch import nn
 
 from indexing.cache import atomic_path, cache_dir, cached_json
 from indexing.digests import digest_of, file_digests
@@ -23,6 +24,7 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"  # the import itself would send an
 import openvino as ov
 import openvino.opset13 as ops
 import openvino.passes
+from openvino.tools.ovc.logger import get_logger_state, restore_logger_state
 
 FORMAT = 1
 # Above the 0.99 that an index promises, since the probe is only a few inputs.
@@ -35,7 +37,7 @@ _GROUP_SIZES = (64, 32, 0)
 
 def exported(runtime: Runtime) -> Infer | None:
     """The fast runtime, or None where it fails, strays or is no faster than PyTorch."""
-    machine = ov.__version__, _core().get_property("CPU", "FULL_DEVICE_NAME")
+    machine = ov.__version__, torch.__version__, _core().get_property("CPU", "FULL_DEVICE_NAME")
     folder = cache_dir("runtimes", digest_of(FORMAT, runtime.fingerprint, *machine))
     with FileLock(folder / "lock"):
         verdict = cached_json(folder / "verdict.json", lambda: _export(runtime, folder))
@@ -84,24 +86,35 @@ def _convert(runtime: Runtime, probe: Arrays) -> ov.Model:
     """Pictures go through one at a time, so all their shapes are fixed, which OpenVINO runs faster."""
     free_axes = 0 if probe[0].ndim == 4 else runtime.free_axes
     examples = tuple(torch.from_numpy(array[: 2 if free_axes else 1]) for array in probe)
-    shapes = [ov.PartialShape([-1 if axis < free_axes else n for axis, n in enumerate(one.shape)]) for one in examples]
-    with _silence(), torch.no_grad():
-        model = ov.convert_model(runtime.load(), example_input=examples, input=shapes)
+    shapes = torch.export.ShapesCollection()
+    for one in examples:
+        shapes[one] = dict.fromkeys(range(min(free_axes, one.ndim)), torch.export.Dim.AUTO)
+    with _logging_kept(), warnings.catch_warnings(action="ignore"), torch.no_grad():
+        model = ov.convert_model(torch.export.export(_twin(runtime.load()), examples, dynamic_shapes=shapes))
+    sizes = ([-1 if axis < free_axes else n for axis, n in enumerate(one.shape)] for one in examples)
+    model.reshape(dict(enumerate(map(ov.PartialShape, sizes))))
     passes = ov.passes.Manager()
     passes.register_pass(ov.passes.ConstantFolding())  # turns the slices of a packed attention weight into constants
     passes.run_passes(model)
     return model
 
 
+def _twin(network: nn.Module) -> nn.Module:
+    """New modules on the same tensors. Exporting swaps a module's weights for fakes, while other threads may use it."""
+    twin = copy.copy(network)
+    twin._parameters, twin._buffers = dict(network._parameters), dict(network._buffers)
+    twin._modules = {name: None if child is None else _twin(child) for name, child in network._modules.items()}
+    return twin
+
+
 @contextmanager
-def _silence() -> Iterator[None]:
-    """Tracing reads every attribute of a network, which sets off warnings that mean nothing to the user."""
-    logging.disable(logging.WARNING)
+def _logging_kept() -> Iterator[None]:
+    """The converter quietens the root logger, and leaves it so if it fails."""
+    state = get_logger_state()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     finally:
-        logging.disable(logging.NOTSET)
+        restore_logger_state(state)
 
 
 def _quantise_weights(model: ov.Model) -> None:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -95,3 +96,13 @@ def test_a_query_does_not_wait_for_an_export_and_then_uses_it(monkeypatch):
     with EXPORTING:
         assert negating(query).tolist() == [[1, 1]]
     assert negating(query).tolist() == [[-1, -1]]
+
+
+def test_other_threads_can_use_a_network_while_it_is_exported(network, empty_cache):
+    inputs = torch.from_numpy(INPUTS)
+    expected = network(inputs)
+    with ThreadPoolExecutor(1) as exporter:
+        exported = exporter.submit(cpu_export.exported, runtime(lambda: network))
+        while not exported.done():
+            assert torch.allclose(network(inputs), expected, atol=1e-5)
+    assert lowest_cosine(exported.result()([INPUTS]), expected.detach().numpy()) > 0.999
