@@ -117,14 +117,16 @@ def test_keds_is_one_click_away_with_its_slider_and_lookups(compose):
     expect(compose.locator("#mix")).to_be_hidden()
 
 
-def test_a_phone_shows_both_columns_and_every_rank(compose):
-    compose.set_viewport_size({"width": 390, "height": 800})
-    compose.wait_for_function("document.querySelector('#right').getBoundingClientRect().right <= 390")
-    left, right = (compose.locator(f"#{side}").bounding_box() for side in ("left", "right"))
-    assert left["y"] == right["y"] and 0 <= left["x"] < right["x"]
-    ranks = [rank.bounding_box() for rank in compose.locator("#columns .rank").all()]
+def test_a_phone_shows_both_columns_and_every_rank(page, demo_url):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(demo_url)
+    expect(page.locator("#columns .card")).to_have_count(24)
+    tops = page.locator("#left, #right").evaluate_all("sides => sides.map(side => side.getBoundingClientRect().top)")
+    left, right = (page.locator(f"#{side}").bounding_box() for side in ("left", "right"))
+    assert tops[0] == tops[1] and 0 <= left["x"] < right["x"]
+    ranks = [rank.bounding_box() for rank in page.locator("#columns .rank").all()]
     assert len(ranks) == 24 and all(0 <= box["x"] < box["x"] + box["width"] <= 390 for box in ranks)
-    assert compose.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_a_shop_shows_one_filtered_column_with_links_and_survives_a_missing_gallery(page, tmp_path):
