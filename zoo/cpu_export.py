@@ -71,13 +71,19 @@ def _export(runtime: Runtime, folder: Path) -> dict[str, object]:
             scratch.with_suffix(".bin").replace(folder / "model.bin")
         for group_size in _GROUP_SIZES:
             infer = _Compiled(folder / "model.xml", group_size)
-            if _lowest_cosine(infer(probe), expected) >= MIN_COSINE and _seconds(infer, probe) < seconds:
+            if _lowest_cosine(infer(probe), expected) < MIN_COSINE:
+                continue
+            if _seconds(infer, probe) < seconds:
                 return {"usable": True, "group_size": group_size, "files": _file_digests(folder)}
-        cause = "it was less accurate or slower"
+            cause = "it is no faster on this processor"
+            break
+        else:
+            cause = "it was less accurate"
     except OSError:  # a full disk says nothing about the processor, so no verdict is kept
         raise
     except Exception as error:  # whatever the exporter cannot handle still runs in PyTorch
         cause = first_line(error)
+    (folder / "model.bin").unlink(missing_ok=True)
     notice(f"Using PyTorch in place of the fast runtime: {cause}")
     return {"usable": False}
 

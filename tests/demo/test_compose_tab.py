@@ -168,7 +168,8 @@ def test_a_full_queue_answers_politely_and_recovers(page, monkeypatch):
         return answer(*arguments)
 
     def ask():
-        return httpx.post(f"{demo.local_url}gradio_api/call/search", json={"data": [None, "a cat"]}, timeout=120)
+        data = [None, "a cat", None, "openmoji", 1, None]
+        return httpx.post(f"{demo.local_url}gradio_api/call/search", json={"data": data}, timeout=120)
 
     try:
         page.goto(demo.local_url)
