@@ -121,6 +121,8 @@ def _cause(path: Path, error: Exception) -> str:
         return "it is a web page, not the weights: download it again"
     if start.startswith(b"pk") and not zipfile.is_zipfile(path):
         return "it is cut short or damaged: download it again"
+    if "_use_new_zipfile_serialization" in str(error) and start.startswith(b"\x80"):
+        return "it has the format of PyTorch 1.5, which cannot be loaded safely: save it again with a newer PyTorch"
     if "TorchScript" in str(error):
         return "it is a TorchScript program, and only tensors and plain values are loaded"
     return "it is an archive: unpack it first" if start.startswith(b"pk") else "it is not a PyTorch checkpoint"

@@ -105,13 +105,11 @@ def _call_on_gpu(record: ModelRecord, method: str, *arguments: Any, **options: A
 
 
 def _send(call: _Call) -> Any:
-    import gradio as gr
-
     _launched.wait()  # until then the platform is packing the weights that the fork will need
     try:
         result = _gpu_function()(call)
-    except gr.Error as error:  # no quota left, or no GPU free
-        raise InputError(f"{call.record.name} needs a GPU, unlike the bundled models. {error.message!s}") from error
+    except Exception as error:  # no quota left, or no GPU free; the class depends on the platform's release of `spaces`
+        raise InputError(f"{call.record.name} needs a GPU, unlike the bundled models. {first_line(error)}") from error
     if isinstance(result, InputError):
         raise result
     return result

@@ -88,7 +88,8 @@ def test_a_full_disk_loses_no_finished_download(kind, request, website, expected
     kept = len(list(cache_dir().rglob("*~*")))
     website.requests.clear()
     assert open_gallery(source).digests == expected
-    assert kept and len(website.requests) <= (12 - kept if kind == "feed" else 0)
+    # A set: requests of the failed run may still be arriving.
+    assert kept and len(set(website.requests)) <= (12 - kept if kind == "feed" else 0)
 
 
 @pytest.mark.parametrize("kind", ["feed", "clothes", "embedded"])

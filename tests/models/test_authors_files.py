@@ -52,11 +52,16 @@ def test_shapes_give_the_sizes_of_the_papers_clips(name):
         assert clip_arguments(open_clip.CLIP(**config).state_dict(), {}) == config
 
 
-@pytest.mark.parametrize("zipped", [True, False])
-def test_a_trainers_file_loads(state, tmp_path, zipped):
+@pytest.mark.skipif(torch.__version__ < "2.16", reason="earlier releases load it")
+def test_a_file_from_before_pytorch_1_6_is_refused_by_name(state, tmp_path):
+    saved(tmp_path / "best.pt", {"CLIP": state}, _use_new_zipfile_serialization=False)
+    assert "format of PyTorch 1.5" in message(tmp_path / "best.pt")
+
+
+def test_a_trainers_file_loads(state, tmp_path):
     wrapped = {f"module._orig_mod.clip.{key}": tensor.half() for key, tensor in state.items()}
     content = {"epoch": 3, "state_dict": wrapped, "optimizer": {"param_groups": [{"lr": np.float64(1e-4)}]}}
-    saved(tmp_path / "best.pt", content, _use_new_zipfile_serialization=zipped)
+    saved(tmp_path / "best.pt", content)
     (tmp_path / "config.json").write_text(json.dumps({"unrelated": 1}))
     loaded = load_model(tmp_path, "cpu").backbone.network.model.state_dict()
     assert all(torch.equal(loaded[key], tensor.half().float()) for key, tensor in state.items())
