@@ -73,7 +73,8 @@ class Visitor:
     def own_scan(self) -> None:
         scans = [self.upload(self.scan, self.points)]
         hits = self.call("rooms", "an empty grey room", None, ["views.siglip2"], "rooms", 200, scans, None)["results"]
-        assert {hit["id"] for hit in hits["views.siglip2"] if "flat-" in hit["id"]} <= {self.scan}, "another's scan"
+        scans_seen = {hit["id"] for hit in hits["views.siglip2"] if "flat-" in hit["id"]}
+        assert scans_seen <= {f"yours/{self.scan}"}, "another's scan"
 
     def bad_file(self) -> None:
         try:
