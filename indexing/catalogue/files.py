@@ -31,7 +31,7 @@ def find_pictures(cells: Collection[str], root: Path, named: bool, confined: boo
             is_picture = _suffix(path) in SUFFIXES or looks_like_image(Path(path))
             found[cell] = path if is_picture else InputError("not a picture")
     if loose := [cell for cell in cells if cell not in found]:
-        listing = _listing(walk_files(root)) if named else _likeliest_listing(root, loose)
+        listing = _folder_listing(root) if named else _likeliest_listing(root, loose)
         found |= {cell: _only(_matches(cell, listing), root) for cell in loose}
     return found
 
@@ -44,10 +44,15 @@ def _likeliest_listing(root: Path, cells: Collection[str]) -> _Listing:
     for folder in (entry for entry in entries if entry.is_dir() and not entry.name.startswith(".")):
         if 2 * most > len(cells):
             break
-        listing = _listing([(f"{folder.name}/{item}", f"{folder}{os.sep}{item}") for item, _ in walk_files(folder)])
+        listing = _folder_listing(folder)
         if (count := sum(bool(_matches(cell, listing)) for cell in cells)) > most:
             best, most = listing, count
     return best
+
+
+def _folder_listing(folder: Path) -> _Listing:
+    """A cell may start with the folder's own name."""
+    return _listing([(f"{folder.name}/{item}", f"{folder}{os.sep}{item}") for item, _ in walk_files(folder)])
 
 
 def _listing(files: list[tuple[str, str]]) -> _Listing:

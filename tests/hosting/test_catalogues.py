@@ -166,3 +166,8 @@ def test_real_tables_work_as_they_are(shared, caplog, file, count, item, title):
     assert (len(gallery), gallery.ids[0], gallery.cells(0)["title"]) == (count, item, title)
     assert "group" not in gallery.columns
     assert not caplog.messages
+
+
+def test_paths_may_start_with_the_folder_that_is_named(pictures):
+    (table := pictures.parent / "shop.csv").write_text(f"image\n{pictures.name}/0.png\n1.png\n")
+    assert len(open_gallery(f"{table}?folder={pictures.name}")) == 2
