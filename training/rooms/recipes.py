@@ -24,7 +24,7 @@ class RoomSettings(Settings):
 class RelationsSettings(RoomSettings):
     width: int = 16
     texts_per_room: int = 8  # in a batch
-    corrupted: float = 0.25  # the share of descriptions that are corrupted
+    corrupted: float = 0.4  # the share of descriptions that are corrupted
     english: str | None = MINILM  # a model whose vocab.txt lists real words, which the speller leaves alone
 
 
@@ -87,7 +87,7 @@ RECIPES = {
             sources=("scanrefer", "nr3d", "sr3d", "phrases", "sqa3d", "3dllm"),
             generated_rooms=480,
             batch_size=32,
-            epochs=2,
+            epochs=4,
             lr=1e-2,
             weight_decay=0.05,
             clip_norm=2,
