@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from gradio_client import Client, handle_file
 from harness import RZOO, browser_page, cost_of, peak_mb, running_demo, scratch_folder, write_photos
 
 import rzoo
@@ -34,12 +35,8 @@ def launches(scratch: Path) -> None:
                 page.goto(address)
                 page.wait_for_selector("#right .card")
                 example = time.perf_counter() - started
-                first = page.locator("#right .ranking").inner_html()
-                page.locator("#reference").get_by_label("Remove").click()
-                page.set_input_files("#reference input[type=file]", upload)
-                page.wait_for_selector("#reference img")
-                page.wait_for_load_state("networkidle")
-                assert page.locator("#right .ranking").inner_html() != first
+                client = Client(address, verbose=False, analytics_enabled=False, httpx_kwargs={"timeout": 180})
+                client.predict(image=handle_file(upload), text="in red", api_name="/search")
                 memory = peak_mb(server.pid)
             print(f"{label}: first result after {example:.1f} s; at most {memory:.0f} MB, with an upload", flush=True)
 

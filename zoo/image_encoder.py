@@ -31,8 +31,8 @@ class ImageEncoder:
         self._runtime = Runtime(load, self.fingerprint, self._probe, compute)
 
     def read(self, path: Path | Image.Image) -> np.ndarray:
-        # Decoding at a reduced scale is safe while the real resize still has pixels to average.
-        return self.preprocess(load_image(path, None if self._exact else self.preprocess.size * 3 // 2))
+        # A reduced decode must leave the real resize pixels to average: at half of this, cosines fall below 0.99.
+        return self.preprocess(load_image(path, None if self._exact else 3 * self.preprocess.size))
 
     def encode(self, batch: np.ndarray) -> np.ndarray:
         features = self._runtime(batch)

@@ -14,7 +14,7 @@ from indexing.images import load_image
 MAX_UPLOAD_BYTES = 500 * 2**20
 MAX_KEPT_BYTES = 10 * 2**30
 _SECONDS_BETWEEN_SWEEPS = 10
-_PREVIEW_SIDE = 600  # more than any model reads
+_PREVIEW_SIDE = 1200  # more than any model reads
 
 
 @cache
