@@ -23,8 +23,8 @@ from zoo.composed import ComposedModel
 from zoo.image_encoder import ImageEncoder
 from zoo.model import load_model
 from zoo.records import ModelRecord
+from zoo.text_limit import check_text_length
 
-MAX_TEXT_CHARACTERS = 20_000
 QUERY_BATCH = 64
 _RECENT_REFERENCES = 256
 
@@ -111,8 +111,7 @@ class Retriever:
 
     def readable_part(self, text: str) -> str:
         """The longest start of a text, in whole words if it has any, that the model reads."""
-        if len(text) > MAX_TEXT_CHARACTERS:
-            raise InputError(f"the text has {len(text):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}")
+        check_text_length(text)
         text = " ".join(text.encode(errors="replace").decode().split())
         if self.model.fits(text):
             return text

@@ -1,6 +1,5 @@
 """Labelled rooms as JSON Lines: one room a line, with `scene_id` and `objects`."""
 
-import json
 import math
 from collections import Counter
 from pathlib import Path
@@ -8,24 +7,15 @@ from typing import Any
 
 from indexing.errors import InputError
 from indexing.rooms.room import Colour, Room, RoomObject, Vector
+from indexing.tables import read_json_lines
 
 
 def read_jsonl_rooms(path: Path) -> list[Room]:
     """Every room in the file. A faulty line stops the reading, with its number and its fault."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     rooms: dict[str, Room] = {}
-    for number, line in enumerate(lines, start=1):
-        if not line.strip():
-            continue
+    for number, record in read_json_lines(path):
         try:
-            room = room_from_record(json.loads(line))
-        except json.JSONDecodeError as error:
-            raise InputError(f"{path}, line {number}: not one JSON object a line ({error.msg})") from None
+            room = room_from_record(record)
         except KeyError as error:
             raise InputError(f"{path}, line {number}: the field {error} is missing") from None
         except (TypeError, ValueError, OverflowError) as error:
@@ -35,9 +25,7 @@ def read_jsonl_rooms(path: Path) -> list[Room]:
     return list(rooms.values())
 
 
-def room_from_record(record: Any) -> Room:
-    if not isinstance(record, dict):
-        raise TypeError("expected a JSON object with scene_id and objects")
+def room_from_record(record: dict[str, Any]) -> Room:
     scene_id, entries = record["scene_id"], record["objects"]
     if not isinstance(scene_id, str | int) or scene_id == "":
         raise TypeError(f"scene_id must be a name, not {scene_id!r}")

@@ -8,6 +8,7 @@ import typer
 from indexing.errors import InputError
 from rzoo.cli.options import CountOption, DeviceOption, GalleryOption, JsonOption, ModelsOption, QueriesOption
 from rzoo.cli.output import print_rankings
+from zoo.text_limit import check_text_length
 
 
 def command(
@@ -71,4 +72,5 @@ def _checked(image: Path | None, text: str, hint: str) -> tuple[Path | None, str
         raise InputError(hint)
     if image and not image.is_file():
         raise InputError(f"no image file {image}")
+    check_text_length(text)
     return image, text
