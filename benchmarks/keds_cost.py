@@ -70,11 +70,8 @@ def paper_size(scratch: Path) -> None:
     names = ("pic2word", "keds")
     models = {name: build_model(ModelRecord(name, name, backbone=str(scratch)), COMPUTE).eval() for name in names}
     models["keds"].use(KnowledgeBase(*(torch.randn(ROWS, WIDTH, dtype=torch.float16).numpy() for _ in range(2))))
-    encoder, gallery, asked = (
-        models["keds"].gallery_encoder,
-        torch.randn(GALLERY, WIDTH, device=COMPUTE.device),
-        texts(BATCH),
-    )
+    encoder, asked = models["keds"].gallery_encoder, texts(BATCH)
+    gallery = torch.randn(GALLERY, WIDTH, device=COMPUTE.device)
     pixels, encoded = RANDOM.standard_normal((BATCH, 3, 224, 224), np.float32), []
     encoder.encode(pixels[:4] if COMPUTE.device == "cpu" else pixels)
     images = seconds(lambda: encoded.append(encoder.encode(pixels)))

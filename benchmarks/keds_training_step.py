@@ -62,10 +62,8 @@ class Original:
         return torch.cat([*words, word[:, None]], dim=1)
 
     def read(self, words: torch.Tensor, endings: list[str]) -> torch.Tensor:
-        ids, clip = (
-            self.tokenizer([f"a photo of {'* ' * words.shape[1]}{ending}" for ending in endings]).to(DEVICE),
-            self.clip,
-        )
+        prompts = [f"a photo of {'* ' * words.shape[1]}{ending}" for ending in endings]
+        ids, clip = self.tokenizer(prompts).to(DEVICE), self.clip
         embeddings = clip.token_embedding(ids).masked_scatter((ids == STAR)[:, :, None], words)
         states = clip.ln_final(clip.transformer(embeddings + clip.positional_embedding, attn_mask=clip.attn_mask))
         return normalize(states[torch.arange(len(ids)), ids.argmax(dim=1)] @ clip.text_projection)

@@ -69,16 +69,11 @@ def _export(runtime: Runtime, folder: Path) -> dict[str, object]:
         with atomic_path(folder / "model.xml") as scratch:
             ov.save_model(model, scratch, compress_to_fp16=False)
             scratch.with_suffix(".bin").replace(folder / "model.bin")
-        for group_size in _GROUP_SIZES:
-            infer = _Compiled(folder / "model.xml", group_size)
-            if _lowest_cosine(infer(probe), expected) < MIN_COSINE:
-                continue
-            if _seconds(infer, probe) < seconds:
-                return {"usable": True, "group_size": group_size, "files": _file_digests(folder)}
-            cause = "it is no faster on this processor"
-            break
-        else:
-            cause = "it was less accurate"
+        candidates = (_Compiled(folder / "model.xml", group_size) for group_size in _GROUP_SIZES)
+        infer = next((one for one in candidates if _lowest_cosine(one(probe), expected) >= MIN_COSINE), None)
+        if infer and _seconds(infer, probe) < seconds:
+            return {"usable": True, "group_size": infer.group_size, "files": _file_digests(folder)}
+        cause = "it is no faster on this processor" if infer else "it was less accurate"
     except OSError:  # a full disk says nothing about the processor, so no verdict is kept
         raise
     except Exception as error:  # whatever the exporter cannot handle still runs in PyTorch
@@ -151,7 +146,7 @@ class _Compiled:
     """One query gets every core; a batch gets a stream a core, which wastes none on waiting for the others."""
 
     def __init__(self, path: Path, group_size: int) -> None:
-        self._path, self._group_size = path, group_size
+        self._path, self.group_size = path, group_size
         self._queues: dict[int, ov.AsyncInferQueue] = {}
 
     def __call__(self, inputs: Arrays) -> np.ndarray:
@@ -173,7 +168,7 @@ class _Compiled:
                 "INFERENCE_NUM_THREADS": torch.get_num_threads(),
                 "ENABLE_CPU_PINNING": False,  # two processes would pin themselves to the same cores
                 "INFERENCE_PRECISION_HINT": "f32",  # bf16, the default where there is one, falls to cosine 0.97
-                "DYNAMIC_QUANTIZATION_GROUP_SIZE": self._group_size,
+                "DYNAMIC_QUANTIZATION_GROUP_SIZE": self.group_size,
             }
             model = _core().compile_model(_core().read_model(self._path), "CPU", settings)
             self._queues[streams] = ov.AsyncInferQueue(model, streams)
