@@ -29,6 +29,8 @@ from openvino.tools.ovc.logger import get_logger_state, restore_logger_state
 FORMAT = 1
 # Above the 0.99 that an index promises, since the probe is only a few inputs.
 MIN_COSINE = 0.993
+# A smaller network does not repay an export. Its size decides, since its time would vary with the machine's load.
+MIN_WEIGHTS = 2_000_000
 _MIN_BATCH_FOR_STREAMS = 4
 _ROWS_PER_REQUEST = 192  # tokens that keep one core's matrix products efficient
 # Fastest first. Activations are quantised at run time, in groups; 0 leaves them in fp32.
@@ -57,11 +59,11 @@ def _file_digests(folder: Path) -> list[str]:
 
 
 def _export(runtime: Runtime, folder: Path) -> dict[str, object]:
-    probe = runtime.probe()
-    expected = runtime.in_pytorch(probe)
-    if (seconds := _seconds(runtime.in_pytorch, probe)) < 0.02:  # too small a network to repay an export
+    if _weight_count(runtime.load()) < MIN_WEIGHTS:
         return {"usable": False}
     notice("Preparing a fast runtime for this processor (once)")
+    probe = runtime.probe()
+    expected, seconds = runtime.in_pytorch(probe), _seconds(runtime.in_pytorch, probe)
     try:
         with EXPORTING:  # not over the timings, which a query in PyTorch would disturb
             model = _convert(runtime, probe)
@@ -81,6 +83,12 @@ def _export(runtime: Runtime, folder: Path) -> dict[str, object]:
     (folder / "model.bin").unlink(missing_ok=True)
     notice(f"Using PyTorch in place of the fast runtime: {cause}")
     return {"usable": False}
+
+
+def _weight_count(network: nn.Module) -> int:
+    """Without embedding tables, which cost no arithmetic."""
+    layers = (layer for layer in network.modules() if not isinstance(layer, nn.Embedding))
+    return sum(weight.numel() for layer in layers for weight in layer.parameters(recurse=False))
 
 
 def _convert(runtime: Runtime, probe: Arrays) -> ov.Model:

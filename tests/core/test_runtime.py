@@ -27,6 +27,7 @@ def lowest_cosine(found, expected):
 def network(monkeypatch):
     """PyTorch is made to look slow, so that no verdict depends on this machine's timing."""
     monkeypatch.setattr(cpu_export, "_seconds", lambda infer, _: 0.1 if isinstance(infer, cpu_export._Compiled) else 1)
+    monkeypatch.setattr(cpu_export, "MIN_WEIGHTS", 100_000)
     torch.manual_seed(0)
     return torch.nn.Sequential(torch.nn.Linear(256, 512), torch.nn.GELU(), torch.nn.Linear(512, 32)).eval()
 
@@ -55,6 +56,12 @@ def test_results_stay_right_where_the_export(network, empty_cache, monkeypatch, 
         monkeypatch.setattr(cpu_export, "_seconds", lambda *_: 1)
     assert np.array_equal(runtime(lambda: network)(INPUTS), network(torch.from_numpy(INPUTS)).detach().numpy())
     assert "Using PyTorch" in caplog.text
+
+
+def test_a_small_network_stays_in_pytorch_however_slowly_it_ran(network, empty_cache, caplog):
+    small = torch.nn.Linear(256, 8)
+    assert np.array_equal(runtime(lambda: small)(INPUTS), small(torch.from_numpy(INPUTS)).detach().numpy())
+    assert not caplog.text
 
 
 def test_importing_the_runtime_sends_and_writes_nothing(tmp_path):

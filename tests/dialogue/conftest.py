@@ -31,12 +31,6 @@ def room_bert(tmp_path_factory):
     torch.manual_seed(0)
     transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **layers)).save_pretrained(folder)
     transformers.BertTokenizer({word: number for number, word in enumerate(words)}).save_pretrained(folder)
-    with pytest.MonkeyPatch.context() as patch:  # exporting it would take longer than all of its use
-        from zoo.compute import Compute
-        from zoo.methods.roma.text import text_encoder
-
-        patch.setattr("zoo.cpu_export.exported", lambda runtime: None)
-        text_encoder(str(folder), Compute.choose(None)).tokens(["a door"])
     return str(folder)
 
 

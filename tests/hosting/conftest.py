@@ -44,8 +44,8 @@ def hub(new_machine, monkeypatch):
 
 
 @pytest.fixture
-def tiny_model(tmp_path, tiny_backbone, monkeypatch):
-    """A checkpoint with random weights. It runs in PyTorch, which spares each empty cache an export."""
+def tiny_model(tmp_path, tiny_backbone):
+    """A checkpoint with random weights."""
     import torch
 
     from zoo.checkpoint import save_model
@@ -53,7 +53,6 @@ def tiny_model(tmp_path, tiny_backbone, monkeypatch):
     from zoo.model import build_model
     from zoo.records import ModelRecord
 
-    monkeypatch.setattr("zoo.cpu_export.exported", lambda runtime: None)
     torch.manual_seed(0)
     record = ModelRecord("combiner.tiny", "combiner", backbone=tiny_backbone, licence="MIT")
     save_model(build_model(record, Compute()), tmp_path / "run")
