@@ -63,26 +63,34 @@ def _export(runtime: Runtime, folder: Path) -> dict[str, object]:
         return {"usable": False}
     notice("Preparing a fast runtime for this processor (once)")
     probe = runtime.probe()
-    expected, seconds = runtime.in_pytorch(probe), _seconds(runtime.in_pytorch, probe)
+    expected = runtime.in_pytorch(probe)
     try:
-        with EXPORTING:  # not over the timings, which a query in PyTorch would disturb
-            model = _convert(runtime, probe)
-            _quantise_weights(model)
-        with atomic_path(folder / "model.xml") as scratch:
-            ov.save_model(model, scratch, compress_to_fp16=False)
-            scratch.with_suffix(".bin").replace(folder / "model.bin")
-        candidates = (_Compiled(folder / "model.xml", group_size) for group_size in _GROUP_SIZES)
-        infer = next((one for one in candidates if _lowest_cosine(one(probe), expected) >= MIN_COSINE), None)
-        if infer and _seconds(infer, probe) < seconds:
-            return {"usable": True, "group_size": infer.group_size, "files": _file_digests(folder)}
-        cause = "it is no faster on this processor" if infer else "it was less accurate"
+        group_size = _write_and_check(runtime, folder, probe, expected)
+        return {"usable": True, "group_size": group_size, "files": _file_digests(folder)}
     except OSError:  # a full disk says nothing about the processor, so no verdict is kept
         raise
     except Exception as error:  # whatever the exporter cannot handle still runs in PyTorch
-        cause = first_line(error)
-    (folder / "model.bin").unlink(missing_ok=True)
-    notice(f"Using PyTorch in place of the fast runtime: {cause}")
+        notice(f"Using PyTorch in place of the fast runtime: {first_line(error)}")
+    (folder / "model.bin").unlink(missing_ok=True)  # only now is it unmapped, as Windows requires
     return {"usable": False}
+
+
+def _write_and_check(runtime: Runtime, folder: Path, probe: Arrays, expected: np.ndarray) -> int:
+    """The fastest group size that is accurate enough."""
+    seconds = _seconds(runtime.in_pytorch, probe)
+    with EXPORTING:  # not over the timings, which a query in PyTorch would disturb
+        model = _convert(runtime, probe)
+        _quantise_weights(model)
+    with atomic_path(folder / "model.xml") as scratch:
+        ov.save_model(model, scratch, compress_to_fp16=False)
+        scratch.with_suffix(".bin").replace(folder / "model.bin")
+    candidates = (_Compiled(folder / "model.xml", group_size) for group_size in _GROUP_SIZES)
+    infer = next((one for one in candidates if _lowest_cosine(one(probe), expected) >= MIN_COSINE), None)
+    if infer is None:
+        raise RuntimeError("it was less accurate")
+    if _seconds(infer, probe) >= seconds:
+        raise RuntimeError("it is no faster on this processor")
+    return infer.group_size
 
 
 def _weight_count(network: nn.Module) -> int:

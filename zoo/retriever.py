@@ -1,8 +1,6 @@
 """The one path from a query to a ranking of images. The demo, the command line, Python and evaluation all take it."""
 
-import threading
 from bisect import bisect_left
-from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +16,7 @@ from indexing.errors import InputError
 from indexing.gallery import Gallery
 from indexing.index import Index, build_index
 from indexing.progress import notice
+from indexing.remembered import Remembered
 from indexing.search import Filters, Searcher
 from zoo.composed import ComposedModel
 from zoo.image_encoder import ImageEncoder
@@ -29,8 +28,7 @@ QUERY_BATCH = 64
 _RECENT_REFERENCES = 256
 
 _searchers: WeakKeyDictionary[Gallery, dict[tuple[str, str], Searcher]] = WeakKeyDictionary()
-_recent: OrderedDict[tuple[str, str], np.ndarray] = OrderedDict()
-_recent_lock = threading.Lock()
+_recent_references = Remembered[tuple[str, str], np.ndarray](_RECENT_REFERENCES)
 
 
 @dataclass(frozen=True)
@@ -168,17 +166,10 @@ class Retriever:
 
 
 def _encode_references(encoder: ImageEncoder, files: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """Recent references are kept in memory only, so a new text or a second model costs no encoding."""
-    with _recent_lock:
-        features = {content: _recent[key] for content in files if (key := (encoder.fingerprint, content)) in _recent}
-    if new := [content for content in files if content not in features]:
-        features.update(
-            zip(new, encoder.encode(np.stack([encoder.read(files[content]) for content in new])), strict=True)
-        )
-    with _recent_lock:
-        for content, found in features.items():
-            _recent[encoder.fingerprint, content] = found
-            _recent.move_to_end((encoder.fingerprint, content))
-        while len(_recent) > _RECENT_REFERENCES:
-            _recent.popitem(last=False)
-    return features
+    """Recent references are remembered, so a new text or a second model costs no encoding."""
+
+    def encode(keys: list[tuple[str, str]]) -> np.ndarray:
+        return encoder.encode(np.stack([encoder.read(files[content]) for _, content in keys]))
+
+    features = _recent_references.get([(encoder.fingerprint, content) for content in files], encode)
+    return dict(zip(files, features, strict=True))

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,7 +56,9 @@ def test_results_stay_right_where_the_export(network, empty_cache, monkeypatch, 
     else:
         monkeypatch.setattr(cpu_export, "_seconds", lambda *_: 1)
     assert np.array_equal(runtime(lambda: network)(INPUTS), network(torch.from_numpy(INPUTS)).detach().numpy())
-    assert "Using PyTorch" in caplog.text
+    assert "Using PyTorch" in caplog.text and not list(empty_cache.glob("runtimes/*/model.bin"))
+    if sys.platform == "linux":
+        assert str(empty_cache) not in Path("/proc/self/maps").read_text()
 
 
 def test_a_small_network_stays_in_pytorch_however_slowly_it_ran(network, empty_cache, caplog):

@@ -4,7 +4,6 @@ Once its runtimes are cached it answers without loading the PyTorch network at a
 """
 
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
@@ -14,6 +13,7 @@ import numpy as np
 from indexing.cache import cache_dir, cached_json
 from indexing.digests import digest, digest_of
 from indexing.index import stored_features
+from indexing.remembered import Remembered
 from indexing.sealed import sealed_file
 from zoo.backbones.dual_encoder import DualEncoder, Tokenizer
 from zoo.backbones.source import find_source
@@ -56,9 +56,7 @@ class Pretrained:
         self.facts = Facts(**kept | {"preprocess": Preprocess(**kept["preprocess"])})
         self._text_key = digest_of(self.facts.text_weights, compute.exact)
         self._image_encoders: dict[float | None, ImageEncoder] = {}
-        self._prepared: dict[str, np.ndarray] = {}
-        self._recent: OrderedDict[str, np.ndarray] = OrderedDict()
-        self._lock = threading.Lock()
+        self._texts = Remembered[str, np.ndarray](_RECENT_TEXTS)
 
     @property
     def network(self) -> DualEncoder:
@@ -95,20 +93,11 @@ class Pretrained:
         return Runtime(lambda: Call(self.network, "text_features"), self._text_key, probe, self.compute, free_axes)
 
     def text_features(self, texts: Sequence[str]) -> np.ndarray:
-        """Recent texts are remembered in memory only: visitors' words are never written to disk."""
-        with self._lock:
-            if new := [
-                text for text in dict.fromkeys(texts) if text not in self._prepared and text not in self._recent
-            ]:
-                self._recent.update(zip(new, self._encode(np.array(new, object)), strict=True))
-            features = np.stack([self._prepared[t] if t in self._prepared else self._recent[t] for t in texts])
-            while len(self._recent) > _RECENT_TEXTS:
-                self._recent.popitem(last=False)
-        return features.astype(np.float32)
+        return np.stack(self._texts.get(texts, lambda new: self._encode(np.array(new, object))), dtype=np.float32)
 
     def prepare_texts(self, texts: Sequence[str]) -> None:
         """Encode a data set's texts once and for all, through the store."""
-        if new := sorted(set(texts) - self._prepared.keys(), key=lambda text: (len(text), text)):
+        if new := sorted(set(texts) - self._texts.pinned.keys(), key=lambda text: (len(text), text)):
             keys = [digest(text.encode(errors="replace")) for text in new]
             features, _ = stored_features(
                 self._text_key,
@@ -118,7 +107,7 @@ class Pretrained:
                 batch_size=_TEXT_BATCH,
                 label="Encoding texts",
             )
-            self._prepared.update(zip(new, features, strict=True))
+            self._texts.pinned.update(zip(new, features, strict=True))
 
     def _encode(self, texts: np.ndarray) -> np.ndarray:
         batches = (self.tokenizer(texts[at : at + _TEXT_BATCH].tolist()) for at in range(0, len(texts), _TEXT_BATCH))

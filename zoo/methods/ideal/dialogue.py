@@ -98,10 +98,11 @@ class Interactive(DualEncoder):
         if self.control == "mean":
             mean = self.encode_texts(texts).mean(0)
             return self.score_vector(mean / np.linalg.norm(mean), index.base)
+        summaries = [] if self.control == "no-summary" else self.writer.summaries([dialogue])
         predictions = {
             "no-query": lambda: self.score_text(dialogue.text, index.base),
-            "no-fusion": lambda: self.score_vector(self._fused(dialogue), index.base),
-            "no-summary": lambda: self.score_text(self.writer.summaries([dialogue])[0], index.base),
+            "no-fusion": lambda: self.score_vector(self._fused(dialogue, summaries), index.base),
+            "no-summary": lambda: self.score_text(summaries[0], index.base),
         }
         kept = [
             (w, p) for w, (off, p) in zip(self.irr.weights, predictions.items(), strict=True) if off != self.control
@@ -115,15 +116,16 @@ class Interactive(DualEncoder):
         subject = everyday(next(iter(things_named(dialogue.texts[-1])), ""))
         return Question(self.writer.probes([_informative(dialogue)])[0], reason, "probe", subject)
 
-    def _fused(self, dialogue: Dialogue) -> np.ndarray:
+    def _fused(self, dialogue: Dialogue, needed_next: Sequence[str]) -> np.ndarray:
+        """`needed_next` joins the batch: the encoder remembers it, and one batch costs less than two."""
         texts = dialogue.texts
         probed = [turn.question is not None and turn.question.kind == "probe" for turn in dialogue.turns]
         answers = [
             join_sentences(texts[i : i + 2]) if follows and self.irr.join_probes else texts[i + 1]
             for i, follows in enumerate(probed)
         ]
-        vectors = self.encode_texts([dialogue.text, *answers])
-        return fuse(vectors[1:], probed, vectors[0], self.irr.newer_weight)
+        vectors = self.encode_texts([dialogue.text, *answers, *needed_next])
+        return fuse(vectors[1 : len(texts)], probed, vectors[0], self.irr.newer_weight)
 
     def _route(self, dialogue: Dialogue, index: RoutedIndex) -> tuple[bool, str]:
         """Whether to probe rather than explore, and why."""

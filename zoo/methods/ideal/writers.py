@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from indexing.errors import InputError
+from indexing.remembered import Remembered
 from zoo.language_model import Chat, LanguageModel, Sampling, user_message
 from zoo.methods.ideal.prompts import Prompts
 from zoo.rooms.dialogue import Dialogue, join_sentences, split_sentences
 from zoo.rooms.names import COMMON_NAMES, PLACES, UNREMARKABLE, find_names, tokenize
-from zoo.rooms.remembered import Remembered
 
 _REMEMBERED = 2048
 
@@ -52,14 +52,14 @@ class LanguageWriter(TemplateWriter):
     def __init__(self, prompts: Prompts, model: LanguageModel, sampling: Sampling) -> None:
         super().__init__(prompts)
         self.model, self.sampling = model, sampling
-        self._probes = Remembered(self._probe, _REMEMBERED)
-        self._summaries = Remembered(self._summarise, _REMEMBERED)
+        self._probes = Remembered[Dialogue, str](_REMEMBERED)
+        self._summaries = Remembered[str, str](_REMEMBERED)
 
     def probes(self, dialogues: Sequence[Dialogue]) -> list[str]:
-        return self._probes(dialogues)
+        return self._probes.get(dialogues, self._probe)
 
     def summaries(self, dialogues: Sequence[Dialogue]) -> list[str]:
-        return self._summaries([dialogue.joined for dialogue in dialogues])
+        return self._summaries.get([dialogue.joined for dialogue in dialogues], self._summarise)
 
     def _probe(self, dialogues: list[Dialogue]) -> list[str]:
         return self._chat([self._questioner(dialogue) for dialogue in dialogues])

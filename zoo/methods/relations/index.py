@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 
+from indexing.remembered import Remembered
 from zoo.methods.relations.answers import Reading, read_reply
 from zoo.methods.relations.candidates import Forest, Node, plant, trees_of
 from zoo.methods.relations.facts import ABSENT, Facts, FactTable
@@ -18,7 +19,6 @@ from zoo.methods.relations.parser import Graph
 from zoo.rooms.dialogue import Dialogue, Question
 from zoo.rooms.names import COLOURS, everyday
 from zoo.rooms.objects import ObjectTable
-from zoo.rooms.remembered import Remembered
 
 DENIAL = 4.0  # nats against a room that has what was denied: heavy, but a good description outweighs a mistake
 NOTICEABLE = 0.5  # metres: things smaller than this are asked about less readily
@@ -50,9 +50,12 @@ class RelationsIndex:
             sizes[name].append(size)
         salience = {name: min(1.0, float(np.median(found)) / NOTICEABLE) for name, found in sizes.items()}
         self.salience = np.array([salience[name] * EASE[kind] for kind, name in self.facts.topics])
-        # A dialogue's score is a sum over its texts, so a turn pays only for the newest.
         self.read = lru_cache(_RECENT_TEXTS)(self._read)
-        self.evidence = Remembered(self._weigh, _RECENT_TEXTS)
+        self._evidence = Remembered[Statement, np.ndarray](_RECENT_TEXTS)
+
+    def evidence(self, said: Sequence[Statement]) -> list[np.ndarray]:
+        """A dialogue's score is the sum of these, so a turn pays only for its newest text."""
+        return self._evidence.get(said, self._weigh)
 
     def scores(self, dialogue: Dialogue) -> np.ndarray:
         return np.sum(self.evidence(statements(dialogue)), axis=0)

@@ -17,6 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from indexing.errors import InputError
+from indexing.remembered import Remembered
 from indexing.rooms.room import Room
 from zoo.compute import Compute
 from zoo.methods.roma.pooling import POOLINGS
@@ -25,7 +26,6 @@ from zoo.records import ModelRecord
 from zoo.rooms.dialogue import Dialogue, split_sentences
 from zoo.rooms.model import DualEncoder
 from zoo.rooms.objects import ObjectTable
-from zoo.rooms.remembered import Remembered
 from zoo.rooms.token_rooms import TokenRoom
 
 _BATCH = 64
@@ -45,7 +45,7 @@ class RomaModel(DualEncoder):
         self.text_linear = nn.Linear(config["text_width"], width)
         self.room_pool, self.text_pool = (POOLINGS[config["pooling"]](width) for _ in range(2))
         self._labels: dict[str, np.ndarray] = {}
-        self._vectors = Remembered(self._encode_texts, _RECENT_TEXTS)
+        self._vectors = Remembered[str, np.ndarray](_RECENT_TEXTS)
 
     @property
     def text(self) -> TextEncoder:
@@ -88,7 +88,7 @@ class RomaModel(DualEncoder):
         return np.stack(encoded)
 
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
-        return np.stack(self._vectors(texts))
+        return np.stack(self._vectors.get(texts, self._encode_texts))
 
     def _encode_texts(self, texts: list[str]) -> np.ndarray:
         with torch.no_grad():

@@ -14,10 +14,10 @@ from indexing.digests import digest, digest_of
 from indexing.errors import InputError
 from indexing.hub import HubAddress, download
 from indexing.index import stored_features
+from indexing.remembered import Remembered
 from indexing.tables import read_json
 from zoo.backbones.files import folder_identity
 from zoo.compute import Compute
-from zoo.rooms.remembered import Remembered
 from zoo.runtime import Runtime
 
 MAX_TOKENS = 500
@@ -54,10 +54,7 @@ class TextEncoder:
         self.runtime = Runtime(
             lambda: self.network, self.fingerprint, lambda: [_padded(self._ids(_PROBE))], compute, free_axes=2
         )
-        self._prepared: dict[str, np.ndarray] = {}
-        self._recent = Remembered[str, np.ndarray](
-            lambda texts: self._by_length(texts, self._encode_now), _RECENT_TEXTS
-        )
+        self._texts = Remembered[str, np.ndarray](_RECENT_TEXTS)
 
     @cached_property
     def network(self) -> nn.Module:
@@ -68,14 +65,12 @@ class TextEncoder:
 
     def tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
         """(tokens, width) for each text."""
-        others = [text for text in texts if text not in self._prepared]
-        found = dict(zip(others, self._recent(others), strict=True))
-        return [found[text] if text in found else self._prepared[text] for text in texts]
+        return self._texts.get(texts, lambda new: self._by_length(new, self._encode_now))
 
     def prepare(self, texts: Iterable[str]) -> None:
         """Encode a data set's texts once and for all, through the store."""
-        new = sorted({text for text in texts if text not in self._prepared})
-        self._prepared.update(zip(new, self._by_length(new, self._encode_stored), strict=True))
+        new = sorted({text for text in texts if text not in self._texts.pinned})
+        self._texts.pinned.update(zip(new, self._by_length(new, self._encode_stored), strict=True))
 
     def _by_length(self, texts: list[str], encode: Callable[[list[list[int]], int], np.ndarray]) -> list[np.ndarray]:
         rows, groups = self._ids(texts), defaultdict(list)

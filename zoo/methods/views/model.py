@@ -1,11 +1,14 @@
 """Scores a room by how well its best views show each thing that a description names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 
 import numpy as np
+import torch
 
+from indexing.remembered import Remembered
 from indexing.rooms.drawing.mesh import unit
 from indexing.rooms.identity import room_digest
 from indexing.rooms.room import Room
@@ -20,7 +23,7 @@ from zoo.rooms.model import DualEncoder
 
 # Temperatures, in cosine units, chosen on renders of training rooms' boxes.
 _OVER_THINGS, _OVER_VIEWS = 0.015, 0.006
-_TEXTS_AT_ONCE = 64
+_TEXTS_AT_ONCE, _PARTS_KEPT = 64, 256
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,18 @@ class Views:
 
     vectors: np.ndarray  # (views, width), unit length
     baselines: np.ndarray  # (views,) how well each view matches household things in general
+
+    def scores(self, texts: np.ndarray) -> np.ndarray:
+        """(texts, rooms). Each text finds its own best views, so the things named need not be in one picture."""
+        views = torch.from_numpy(self.vectors).flatten(0, 1)  # for a few texts, PyTorch's product beats NumPy's
+        cosines = (torch.tensor(texts, dtype=views.dtype) @ views.T).numpy().reshape(-1, *self.baselines.shape)
+        return _soft_maximum(cosines - self.baselines, _OVER_VIEWS)
+
+
+@dataclass(frozen=True)
+class ViewsIndex:
+    views: Views
+    part_scores: Remembered[str, np.ndarray]  # each turn repeats the parts of the turns before it
 
 
 class ViewsModel(DualEncoder):
@@ -67,32 +82,34 @@ class ViewsModel(DualEncoder):
     def _views(self, vectors: np.ndarray) -> Views:
         return Views(vectors, _soft_maximum(vectors @ self._things.T, _OVER_THINGS))
 
-    def build_index(self, encoded: Sequence[Views]) -> Views:
-        return Views(np.stack([room.vectors for room in encoded]), np.stack([room.baselines for room in encoded]))
+    def build_index(self, encoded: Sequence[Views]) -> ViewsIndex:
+        views = Views(np.stack([room.vectors for room in encoded]), np.stack([room.baselines for room in encoded]))
+        return ViewsIndex(views, Remembered(_PARTS_KEPT))
 
-    def room_vectors(self, index: Views) -> np.ndarray:
-        return unit(index.vectors.mean(1))
+    def room_vectors(self, index: ViewsIndex) -> np.ndarray:
+        return unit(index.views.vectors.mean(1))
 
-    def prepare(self, dialogues: Sequence[Dialogue], index: Views, asking: bool = False) -> None:
+    def prepare(self, dialogues: Sequence[Dialogue], index: ViewsIndex, asking: bool = False) -> None:
         self.backbone.prepare_texts([part for dialogue in dialogues for part in _weighted_parts(dialogue.joined)[0]])
 
-    def _parts(self, text: str) -> tuple[np.ndarray, np.ndarray]:
-        parts, weights = _weighted_parts(text)
-        return self._text_vectors(parts), np.array(weights, np.float32)
-
     def encode_texts(self, texts: Sequence[str]) -> np.ndarray:
-        return unit(np.stack([weights @ vectors for vectors, weights in map(self._parts, texts)]))
+        weighted = [_weighted_parts(text) for text in texts]
+        vectors = iter(self._text_vectors([part for parts, _ in weighted for part in parts]))
+        return unit(np.stack([weights @ np.stack([next(vectors) for _ in parts]) for parts, weights in weighted]))
 
-    def score_vector(self, vector: np.ndarray, index: Views) -> np.ndarray:
-        return _scores(vector[None].astype(np.float32), index)[0]
+    def score_vector(self, vector: np.ndarray, index: ViewsIndex) -> np.ndarray:
+        return index.views.scores(vector[None])[0]
 
-    def score_text(self, text: str, index: Views) -> np.ndarray:
-        vectors, weights = self._parts(text)
-        batches = range(0, len(vectors), _TEXTS_AT_ONCE)
-        return weights @ np.concatenate([_scores(vectors[at : at + _TEXTS_AT_ONCE], index) for at in batches])
+    def score_text(self, text: str, index: ViewsIndex) -> np.ndarray:
+        def score(parts: list[str]) -> Iterator[np.ndarray]:
+            for batch in batched(parts, _TEXTS_AT_ONCE):
+                yield from index.views.scores(self._text_vectors(batch))
+
+        parts, weights = _weighted_parts(text)
+        return weights @ np.stack(index.part_scores.get(parts, score))
 
 
-def _weighted_parts(text: str) -> tuple[list[str], list[float]]:
+def _weighted_parts(text: str) -> tuple[list[str], np.ndarray]:
     """Half the weight is for the text as written and half for its phrases. Denials count against."""
     named, denied = split_phrases(text)
     # An encoder reads "no window" as "window".
@@ -100,13 +117,7 @@ def _weighted_parts(text: str) -> tuple[list[str], list[float]]:
     share = 0.5 if named or denied else 1
     weights = [share / len(passages) for _ in passages]
     weights += [sign * share / len(named + denied) for sign, group in ((1, named), (-1, denied)) for _ in group]
-    return [*passages, *map(PROMPT.format, named + denied)], weights
-
-
-def _scores(texts: np.ndarray, index: Views) -> np.ndarray:
-    """(texts, rooms). Each text finds its own best views, so the things named need not be in one picture."""
-    cosines = (index.vectors.reshape(-1, texts.shape[1]) @ texts.T).T.reshape(len(texts), *index.baselines.shape)
-    return _soft_maximum(cosines - index.baselines, _OVER_VIEWS)
+    return [*passages, *map(PROMPT.format, named + denied)], np.array(weights, np.float32)
 
 
 def _soft_maximum(values: np.ndarray, temperature: float) -> np.ndarray:
