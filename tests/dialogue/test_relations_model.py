@@ -151,6 +151,12 @@ def test_word_order_is_repaired_only_in_a_garbled_text(studies):
     assert tokens(swapped := "there is a brown chair corner to the table in the next of the room") == swapped.split()
 
 
+def test_a_slip_that_makes_another_word_is_repaired_only_beside_other_slips(studies):
+    tokens = studies.index.reader.tokens
+    assert tokens("a chiar next to he table") == ["a", "chair", "next", "to", "the", "table"]
+    assert tokens(clean := "a chair next to he table") == clean.split()
+
+
 def test_not_next_to_the_window_denies_no_window(studies):
     assert not any(mention.denied for mention in studies.index.reader.read("a desk not next to the window").mentions)
 
