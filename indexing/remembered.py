@@ -9,7 +9,7 @@ class Remembered[Key: Hashable, Value]:
     """In memory only, so what visitors send never reaches the disk. One visitor's slow batch holds up nobody else."""
 
     def __init__(self, size: int) -> None:
-        self.pinned: dict[Key, Value] = {}  # never forgotten, and not counted
+        self.pinned: dict[Key, Value] = {}  # never forgotten or counted, and preferred to a recent value
         self._size = size
         self._recent: OrderedDict[Key, Value] = OrderedDict()
         self._lock = threading.Lock()
@@ -25,4 +25,4 @@ class Remembered[Key: Hashable, Value]:
                 self._recent.update(found)
                 while len(self._recent) > self._size:
                     self._recent.popitem(last=False)
-        return [found[key] if key in found else self.pinned[key] for key in keys]
+        return [self.pinned[key] if key in self.pinned else found[key] for key in keys]

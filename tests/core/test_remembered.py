@@ -12,3 +12,10 @@ def test_only_unknown_keys_are_computed_and_the_least_recent_is_forgotten():
     assert get("a") + get("c") + get("abp") == ["A", "C", "A", "B", "pinned"]
     assert get("wxyz") == list("WXYZ")
     assert batches == ["ab", "c", "b", "wxyz"]
+
+
+def test_a_pinned_value_replaces_one_computed_earlier():
+    remembered = Remembered(2)
+    assert remembered.get("a", lambda _: ["recent"]) == ["recent"]
+    remembered.pinned["a"] = "pinned"
+    assert remembered.get("a", lambda _: ["again"]) == ["pinned"]
