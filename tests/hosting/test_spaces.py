@@ -66,9 +66,12 @@ class Scheduler:
 
 
 # There is no GPU to hand the weights to, so the forked process keeps the package's own emulation of CUDA on the CPU,
-# which also refuses tensors on mixed devices.
+# which also refuses tensors on mixed devices. It thus computes in MKL, and would spin for ever on a lock that another
+# thread held there at the fork. A pause that keeps the interpreter's lock lets those threads leave MKL first.
 WITHOUT_A_GPU = """
-import runpy
+import ctypes, functools, os, runpy
+os.register_at_fork(before=functools.partial(ctypes.PyDLL(None).sleep, 1))
+
 from spaces.zero import torch as platform
 from rzoo.ui import spaces
 
@@ -108,7 +111,7 @@ def test_on_zero_gpu_only_a_large_model_spends_quota_and_it_ranks_the_same(tiny_
         def search(model, text):
             for _ in range(600):
                 try:
-                    answer = client.predict(handle_file(upload), text, [model], api_name="/search")
+                    answer = client.submit(handle_file(upload), text, [model], api_name="/search").result(timeout=300)
                     if answer["complete"]:
                         return [hit["id"] for hit in answer["results"][model]]
                 except AppError as error:
